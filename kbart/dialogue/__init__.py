@@ -1,0 +1,1 @@
+"""Transcripts, corpora and the examples made from them."""

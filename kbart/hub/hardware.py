@@ -1,0 +1,21 @@
+"""What this machine is fast at."""
+
+import torch
+
+
+def cpu_has(*features: str) -> bool:
+    """Whether the CPU has any of these instruction sets and torch may use them."""
+    if torch.backends.cpu.get_cpu_capability() != "AVX512":
+        return False
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(feature) for feature in features)
+
+
+def has_fast_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and cpu_has("avx512_bf16", "amx_bf16")
+
+
+def has_fast_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and hasattr(torch, "_int_mm") and cpu_has("avx512_vnni")

@@ -1,0 +1,1 @@
+"""Knowledge bases, their index and retrieval."""

@@ -1,0 +1,30 @@
+"""The order of the examples: a function of the seed alone, so that a run resumes exactly on any number of processes."""
+
+import random
+from collections.abc import Sequence
+from typing import TypeVar
+
+from .task import Row
+
+BATCHES_SORTED_TOGETHER = 30
+T = TypeVar("T")
+
+
+def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def row_length(row: Row) -> tuple[int, int]:
+    labels = row["labels"]
+    return len(labels) if isinstance(labels, list) else 0, len(row["input_ids"])
+
+
+def plan_batches(rows: list[Row], batch_size: int, epochs: int, seed: int) -> list[Sequence[Row]]:
+    """Shuffled batches of rows of similar length, which wastes little on padding."""
+    generator = random.Random(seed)
+    plan: list[Sequence[Row]] = []
+    for _ in range(epochs):
+        pools = chunks(generator.sample(rows, len(rows)), batch_size * BATCHES_SORTED_TOGETHER)
+        batches = [batch for pool in pools for batch in chunks(sorted(pool, key=row_length), batch_size)]
+        plan += generator.sample(batches, len(batches))
+    return plan

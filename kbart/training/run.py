@@ -1,0 +1,120 @@
+"""From a recipe to a finished folder: `model/`, `adapter/` for LoRA, and `run.json`."""
+
+import ctypes
+import platform
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import set_seed
+from peft import LoraConfig, PeftModel, get_peft_model
+from peft.helpers import disable_input_dtype_casting
+
+from ..hub.hardware import has_fast_bf16
+from ..storage import staged, write_json
+from .loop import Loop
+from .recipe import Recipe, task_module
+from .task import Task
+
+FORMAT_VERSION = 1
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each step's tensors back to the kernel, which then has to zero them again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_MAX, 0)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def make_accelerator(recipe: Recipe) -> Accelerator:
+    precision = recipe.precision
+    if precision == "auto":
+        precision = "bf16" if has_fast_bf16(torch.device("cuda" if torch.cuda.is_available() else "cpu")) else "fp32"
+    accelerator = Accelerator(
+        mixed_precision="no" if precision == "fp32" else precision,
+        log_with=recipe.trackers or None,
+        project_dir=recipe.out,
+    )
+    accelerator.init_trackers("kbart", {key: str(value) for key, value in recipe.model_dump().items()})
+    return accelerator
+
+
+def choose_trainable(model: Any, recipe: Recipe, accelerator: Accelerator) -> Any:
+    if recipe.gradient_checkpointing:
+        model.gradient_checkpointing_enable({"use_reentrant": False})
+    if not recipe.lora_rank:
+        model.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
+        return model
+    heads = [name for name in ("classifier", "pre_classifier") if hasattr(model, name)]
+    linears = {
+        name.rpartition(".")[2]
+        for name, module in model.base_model.named_modules()
+        if isinstance(module, torch.nn.Linear)
+    }
+    lora = LoraConfig(
+        r=recipe.lora_rank, lora_alpha=2 * recipe.lora_rank, target_modules=sorted(linears), modules_to_save=heads
+    )
+    model = get_peft_model(model, lora)
+    if accelerator.mixed_precision == "bf16" and accelerator.distributed_type != "FSDP":
+        # Autocast would convert these again at every step.
+        for module in model.modules():
+            if isinstance(module, torch.nn.Linear) and not module.weight.requires_grad:
+                for name, parameter in list(module.named_parameters()):
+                    setattr(module, name, torch.nn.Parameter(parameter.bfloat16(), requires_grad=False))
+    return model
+
+
+def export(task: Task, model: Any, recipe: Recipe) -> None:
+    from ..checkpoints import merge_adapter
+
+    if isinstance(model, PeftModel):
+        with staged(recipe.out / "adapter") as draft:
+            settings = model.peft_config["default"]
+            settings.base_model_name_or_path, settings.revision = recipe.backbone, recipe.revision
+            halves = {name: tensor.half() for name, tensor in model.state_dict().items()}
+            model.save_pretrained(str(draft), state_dict=halves, save_embedding_layers=False)
+            (draft / "README.md").unlink(missing_ok=True)
+            base = model.get_base_model()
+            base.config.architectures = [type(base).__name__]
+            (draft / "config.json").write_text(base.config.to_json_string())
+        # Merged from the stored adapter, so that what is measured is what ships.
+        model = merge_adapter(recipe.out / "adapter")
+    with staged(recipe.out / "model") as draft:
+        task.save(model, draft)
+
+
+def train(recipe: Recipe) -> Path:
+    """Run a recipe, or resume it, and return the folder of the model."""
+    keep_freed_memory()
+    accelerator = make_accelerator(recipe)
+    set_seed(recipe.seed)
+    task: Task = task_module(recipe.task).build(recipe)
+    task.train, task.validation = task.train[: recipe.limit], task.validation[: recipe.limit]
+    if not task.train or not task.validation:
+        raise ValueError("There must be at least one example for training and one for validation.")
+    set_seed(recipe.seed)  # so that it makes no difference whether `build` found its cache
+    task.model = choose_trainable(task.model, recipe, accelerator)
+    loop = Loop(task, recipe, accelerator)
+    with disable_input_dtype_casting(task.model, active=accelerator.mixed_precision != "no"):
+        loop.run()
+    weights = accelerator.get_state_dict(loop.objective) if accelerator.distributed_type == "FSDP" else None
+    accelerator.end_training()
+    if accelerator.is_main_process:
+        if weights:
+            task.model = choose_trainable(task_module(recipe.task).build(recipe).model, recipe, accelerator)
+            task.model.load_state_dict({name.removeprefix("model."): value for name, value in weights.items()})
+        export(task, task.model, recipe)
+        progress = loop.state.progress
+        report = {
+            "format_version": FORMAT_VERSION,
+            "recipe": recipe.model_dump(mode="json", exclude={"out"}),
+            "examples": {"train": len(task.train), "validation": len(task.validation)},
+            "training_seconds": round(progress.seconds),
+            "validation": progress.validation,
+            "figures": task.measure(recipe.out / "model"),
+        }
+        write_json(recipe.out / "run.json", report)
+    return recipe.out / "model"

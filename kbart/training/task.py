@@ -1,0 +1,57 @@
+"""What the training loop needs to know about a model."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+IGNORED = -100
+Row = dict[str, Any]
+
+
+def seq2seq_loss(model: Any, batch: Mapping[str, Tensor]) -> Tensor:
+    """The summed loss. Targets of one context share its encoding, and the output layer skips padding."""
+    decoder_keys = ("labels", "decoder_input_ids", "context_index")
+    encoded = model.get_encoder()(**{key: value for key, value in batch.items() if key not in decoder_keys})[0]
+    contexts = batch.get("context_index", slice(None))
+    decoded = model.get_decoder()(
+        input_ids=batch["decoder_input_ids"],
+        encoder_hidden_states=encoded[contexts],
+        encoder_attention_mask=batch["attention_mask"][contexts],
+        use_cache=False,
+    )[0]
+    scored = batch["labels"] != IGNORED
+    logits = model.lm_head(decoded[scored]).float() + model.final_logits_bias
+    return cross_entropy(logits, batch["labels"][scored], reduction="sum")
+
+
+def classification_loss(model: Any, batch: Mapping[str, Tensor]) -> Tensor:
+    """The summed loss, for labels on sequences or on tokens."""
+    logits = model(**{key: value for key, value in batch.items() if key != "labels"}).logits
+    return cross_entropy(logits.float().flatten(0, -2), batch["labels"].flatten(), reduction="sum")
+
+
+@dataclass
+class Task:
+    model: Any
+    train: list[Row]
+    validation: list[Row]
+    collate: Callable[[list[Row]], Mapping[str, Tensor]]
+    loss: Callable[[Any, Mapping[str, Tensor]], Tensor]
+    save: Callable[[Any, Path], object]  # writes the finished model as a folder
+    measure: Callable[[Path], dict[str, Any]] = lambda folder: {}  # figures for that folder, on held-out data
+
+
+class Objective(nn.Module):
+    """Makes a task's loss one `forward` call, which is where Accelerate hooks in autocast and gradient exchange."""
+
+    def __init__(self, model: nn.Module, loss: Callable[[Any, Mapping[str, Tensor]], Tensor]) -> None:
+        super().__init__()
+        self.model, self.loss = model, loss
+
+    def forward(self, batch: Mapping[str, Tensor]) -> torch.Tensor:
+        return self.loss(self.model, batch)

@@ -1,0 +1,99 @@
+"""COMET: BART completes (head, relation) with a tail."""
+
+import random
+import re
+import zlib
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from lemminflect import getAllInflections
+from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration, DataCollatorForSeq2Seq
+
+from ...hub.heads import shorten
+from ...hub.relations import RELATIONS
+from ...knowledge.triples import Triple, read_conceptnet_100k
+from ...sources import fetch
+from ..recipe import Recipe
+from ..task import IGNORED, Row, Task, seq2seq_loss
+
+PROMPT = "{head} {phrase}"
+EVENT_RELATIONS = {"Causes", "MotivatedByGoal", "HasPrerequisite", "HasSubevent", "UsedFor", "HasFirstSubevent"}
+INFLECTED_SHARE = 0.5
+MAX_TAIL_TOKENS = 10
+
+
+class Settings(Recipe):
+    atomic: int = 0  # how many of ATOMIC's feelings, wants and intents to add
+
+
+def inflect(triple: Triple, generator: random.Random) -> Triple:
+    """ConceptNet's heads are lemmas and speech is not, so some become "smoking", "smoked" or "cigarettes"."""
+    words = triple.head.split()
+    if generator.random() < INFLECTED_SHARE:
+        verb = getAllInflections(words[0], "VERB") if triple.relation in EVENT_RELATIONS else {}
+        if verb:
+            words[0] = verb.get(generator.choice(["VBG", "VBG", "VBD", "VBZ"]), words)[0]
+        if not verb or (len(words) > 1 and generator.random() < 0.3):
+            words[-1] = getAllInflections(words[-1], "NOUN").get("NNS", words[-1:])[0]
+    return triple._replace(head=" ".join(words))
+
+
+def read_atomic() -> list[Triple]:
+    """The training side of ATOMIC, split by head, without its names, blanks and empty tails."""
+    names = re.compile(r"\b(john|tom|person ?[xyz]|[xyz])\b", re.IGNORECASE)
+    triples = []
+    for name in ("atomic/valid.txt", "atomic/test.txt"):
+        for line in fetch(name).read_text(encoding="utf-8").splitlines():
+            event, relation, tail = line.split("\t")
+            tail = tail.lower().strip(" .").removeprefix("to ")
+            held_out = zlib.crc32(event.encode()) % 20 == 0
+            if relation not in RELATIONS or held_out or "  " in event or event.endswith(" "):
+                continue
+            head = shorten(names.sub("", event))
+            if head and tail not in ("", "none") and not names.search(tail):
+                triples.append(Triple(head, relation, tail))
+    return list(dict.fromkeys(triples))
+
+
+def encode(triples: list[Triple], tokenizer: Any) -> list[Row]:
+    prompts = [PROMPT.format(head=head, phrase=RELATIONS[relation].phrase) for head, relation, *_ in triples]
+    tails = tokenizer([f" {triple.tail}" for triple in triples]).input_ids
+    return [{"input_ids": ids, "labels": tail} for ids, tail in zip(tokenizer(prompts).input_ids, tails, strict=True)]
+
+
+def collate(rows: list[Row], pad: DataCollatorForSeq2Seq) -> dict[str, torch.Tensor]:
+    batch = pad(rows)
+    batch["labels"][:, 0] = IGNORED  # <s> is forced, not predicted
+    return batch
+
+
+def measure(folder: Path) -> dict[str, Any]:
+    from ...evaluation.comet import measure_comet
+
+    return measure_comet(folder)
+
+
+def build(recipe: Settings) -> Task:
+    generator = random.Random(recipe.seed)
+    triples = [inflect(triple, generator) for triple in read_conceptnet_100k("train")]
+    if recipe.atomic:
+        atomic = read_atomic()
+        triples += generator.sample(atomic, min(recipe.atomic, len(atomic)))
+    generator.shuffle(triples)
+    config = BartConfig.from_pretrained(
+        recipe.backbone, revision=recipe.revision, dropout=0.0, attention_dropout=0.0, activation_dropout=0.0
+    )
+    config.update({"comet_prompt": PROMPT, "comet_relations": sorted({triple.relation for triple in triples})})
+    model = BartForConditionalGeneration.from_pretrained(recipe.backbone, revision=recipe.revision, config=config)
+    tokenizer = AutoTokenizer.from_pretrained(recipe.backbone, revision=recipe.revision)
+    return Task(
+        model=model,
+        train=[row for row in encode(triples, tokenizer) if len(row["labels"]) <= MAX_TAIL_TOKENS],
+        validation=encode(read_conceptnet_100k("validation"), tokenizer),
+        collate=partial(collate, pad=DataCollatorForSeq2Seq(tokenizer, model)),
+        loss=seq2seq_loss,
+        save=lambda trained, folder: (trained.save_pretrained(folder), tokenizer.save_pretrained(folder)),
+        measure=measure,
+    )
