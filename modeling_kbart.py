@@ -124,7 +124,9 @@ class KBartForConditionalGeneration(BartForConditionalGeneration):
     @classmethod
     def from_bart(cls, name: str, revision: str = "main", **settings: Any) -> "KBartForConditionalGeneration":
         """Start from a BART checkpoint, without the generation settings of whatever task it was tuned for."""
-        bart = BartConfig.from_pretrained(name, revision=revision).to_dict()
+        bart = BartConfig.get_config_dict(name, revision=revision)[0]
+        if bart.get("model_type") not in ("bart", "kbart"):
+            raise ValueError(f"{name} is not a BART checkpoint.")
         architecture = {key: value for key, value in bart.items() if key in BartConfig.__annotations__}
         # Attention dropout would force the slow attention kernel on a CPU.
         config = KBartConfig(**{**architecture, "attention_dropout": 0.0, "activation_dropout": 0.0, **settings})

@@ -1,5 +1,9 @@
 """Turns the package's adapters into ordinary model folders."""
 
+import os
+import shutil
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -50,3 +54,43 @@ def embedded_part(name: str) -> Path:
         backbone_tokenizer(adapter).save_pretrained(draft)
 
     return build_once(cache_folder() / "models" / f"{name}-{fingerprint_files(adapter.glob('*'))}", build)
+
+
+def write_model_folder(
+    model: Any, processor: Any, folder: Path, parts: Mapping[str, Any] | None = None, copy: Any = shutil.copyfile
+) -> None:
+    """Write K-BART with all that its pipeline needs. Parts that are not given are the embedded ones."""
+    from .hub.parts import PARTS, load_part
+    from .hub.pipeline_kbart import ReflectionPipeline
+
+    model.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    for name in PARTS:
+        if parts and name in parts:
+            for piece in load_part(name, parts[name]):
+                piece.save_pretrained(folder / name)
+        else:
+            shutil.copytree(embedded_part(name), folder / name, copy_function=copy)
+    ReflectionPipeline.declare(folder)
+
+
+def default_model() -> Path:
+    """The embedded default as an ordinary model folder."""
+
+    def build(draft: Path) -> None:
+        from .hub.processing_kbart import KBartProcessor
+
+        print("Setting up the default model. This happens once, and downloads about 650 MB.", file=sys.stderr)
+        adapter = WEIGHTS / "reflections"
+        processor = KBartProcessor(backbone_tokenizer(adapter))
+        write_model_folder(merge_adapter(adapter), processor, draft, copy=link_or_copy)
+
+    contents = fingerprint_files([*WEIGHTS.glob("*/*"), *(PACKAGE / "hub").glob("*.py")])
+    return build_once(cache_folder() / "models" / f"default-{contents}", build)
+
+
+def link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # not every file system has hard links
+        shutil.copyfile(source, target)

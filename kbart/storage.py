@@ -4,8 +4,9 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,17 @@ def build_once(target: Path, build: Callable[[Path], object]) -> Path:
                 with staged(target) as draft:
                     build(draft)
     return target
+
+
+def build_shards(targets: Sequence[Path], build: Callable[[int, Path], object], description: str) -> None:
+    """Build the missing ones. Under `accelerate launch`, each process starts on its own share, then waits."""
+    from tqdm.auto import tqdm
+
+    rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    missing = [number for number, target in enumerate(targets) if not target.exists()]
+    missing.sort(key=lambda number: number % processes != rank)
+    for number in tqdm(missing, desc=description, disable=len(missing) < 2 or rank > 0):
+        build_once(targets[number], partial(build, number))
 
 
 def write_json(path: Path, value: Any) -> None:

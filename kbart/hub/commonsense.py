@@ -52,7 +52,9 @@ class Comet:
         self.relations = getattr(model.config, "comet_relations", list(RELATIONS))
 
     def encode(self, queries: Sequence[tuple[str, str]]) -> dict[str, Any]:
-        prompts = [self.prompt.format(head=head, relation=name, phrase=RELATIONS[name].phrase) for head, name in queries]
+        prompts = [
+            self.prompt.format(head=head, relation=name, phrase=RELATIONS[name].phrase) for head, name in queries
+        ]
         ids = self.tokenizer(prompts).input_ids
         return {
             "input_ids": pad(ids, self.tokenizer.pad_token_id),
@@ -86,7 +88,9 @@ class Commonsense:
     def __call__(self, dialogues: Sequence[Sequence[Turn]]) -> list[list[dict[str, Any]]]:
         """The branches of each dialogue, from one batched call to the tagger and one to COMET."""
         phrases = self.find_phrases(dialogues)
-        wanted = {(head, name) for own in phrases for head, (_, span) in own.items() for name in self.relations[span.label]}
+        wanted = {
+            (head, name) for own in phrases for head, (_, span) in own.items() for name in self.relations[span.label]
+        }
         missing = sorted(wanted - self.answers.keys(), key=lambda query: (len(query[0]), query))
         self.answers.update(zip(missing, (tails[0] for tails in self.comet.complete(missing)), strict=True))
         branches = [self._choose(own) for own in phrases]

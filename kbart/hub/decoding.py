@@ -69,7 +69,9 @@ class Decoding:
         inputs = {key: value.to(engine.device) for key, value in inputs.items()}
         encoded = engine.encoder(**inputs)[0]
         self.caches = [layer.start(encoded, width * steps) for layer in engine.layers]
-        self.input_mask = (1 - inputs["attention_mask"][:, None, None]).to(encoded.dtype) * torch.finfo(encoded.dtype).min
+        self.input_mask = (1 - inputs["attention_mask"][:, None, None]).to(encoded.dtype) * torch.finfo(
+            encoded.dtype
+        ).min
         hidden = torch.finfo(encoded.dtype).min
         self.itself = encoded.new_full((width, width), hidden).fill_diagonal_(0).expand(len(encoded), -1, -1)
         self.ancestors = self.itself[:, :, :0]
@@ -137,8 +139,9 @@ class BeamSearch:
             means = (scores / lengths[..., None]).view(shape[0], groups, -1)
             chosen = means.topk(beams).indices.view(shape) + first_of_group * beams
             parents = chosen // beams
-            totals, lengths, finished = scores.flatten(1).gather(1, chosen), *(
-                values.gather(1, parents) for values in (lengths, finished)
+            totals, lengths, finished = (
+                scores.flatten(1).gather(1, chosen),
+                *(values.gather(1, parents) for values in (lengths, finished)),
             )
             tokens = options.flatten(1).gather(1, chosen).masked_fill(finished, end)
             written = torch.cat([follow(written, parents), tokens[..., None]], dim=2)

@@ -78,4 +78,6 @@ def encode_texts(tokenizer: Any, texts: Sequence[str], replies: Sequence[str] | 
     """Tokenize for training and inference alike. A long context loses its start, which is furthest from the reply."""
     tokenizer.truncation_side = "right" if replies is None else "left"
     pairs = None if replies is None else list(replies)
-    return tokenizer(list(texts), pairs, truncation=True, max_length=WINDOW_TOKENS, split_special_tokens=True, **options)
+    return tokenizer(
+        list(texts), pairs, truncation=True, max_length=WINDOW_TOKENS, split_special_tokens=True, **options
+    )

@@ -15,7 +15,7 @@ def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
 
 
 def row_length(row: Row) -> tuple[int, int]:
-    labels = row["labels"]
+    labels = row.get("labels")
     return len(labels) if isinstance(labels, list) else 0, len(row["input_ids"])
 
 

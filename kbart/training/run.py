@@ -11,6 +11,7 @@ from accelerate.utils import set_seed
 from peft import LoraConfig, PeftModel, get_peft_model
 from peft.helpers import disable_input_dtype_casting
 
+from ..checkpoints import default_model, merge_adapter
 from ..hub.hardware import has_fast_bf16
 from ..storage import staged, write_json
 from .loop import Loop
@@ -68,8 +69,6 @@ def choose_trainable(model: Any, recipe: Recipe, accelerator: Accelerator) -> An
 
 
 def export(task: Task, model: Any, recipe: Recipe) -> None:
-    from ..checkpoints import merge_adapter
-
     if isinstance(model, PeftModel):
         with staged(recipe.out / "adapter") as draft:
             settings = model.peft_config["default"]
@@ -91,6 +90,8 @@ def train(recipe: Recipe) -> Path:
     keep_freed_memory()
     accelerator = make_accelerator(recipe)
     set_seed(recipe.seed)
+    if recipe.backbone == "default":
+        recipe = recipe.model_copy(update={"backbone": str(default_model())})
     task: Task = task_module(recipe.task).build(recipe)
     task.train, task.validation = task.train[: recipe.limit], task.validation[: recipe.limit]
     if not task.train or not task.validation:

@@ -1,0 +1,1 @@
+"""Feedback for trainees: on one reply, and on a whole conversation."""

@@ -1,0 +1,93 @@
+"""Reads users' files as text or as tables, however they were saved, and writes tables for them."""
+
+import csv
+import io
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+MAX_FILE_BYTES = 200_000_000
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+SAMPLE_ROWS = 200
+FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+
+
+def check_file(path: Path, max_bytes: int = MAX_FILE_BYTES) -> None:
+    """Refuse a file that is missing or too large. Word and Excel files are archives, which count as unpacked."""
+    if not path.is_file():
+        raise ValueError(f"{path} is not a file.")
+    size = path.stat().st_size
+    if path.suffix.lower() in (".docx", ".xlsx") and size <= max_bytes:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                size = sum(member.file_size for member in archive.infolist()) // 10  # most of that is markup
+        except zipfile.BadZipFile as error:
+            raise ValueError(f"{path.name} is damaged, has a password, or is not a {path.suffix} file.") from error
+    if size > max_bytes:
+        raise ValueError(f"{path.name} is over the limit of {max_bytes / 1e6:g} MB.")
+
+
+def read_text(path: Path) -> str:
+    check_file(path)
+    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if match is None or "\0" in str(match):
+        raise ValueError(f"{path.name} is not text. Save it as UTF-8.")
+    return io.StringIO(str(match).removeprefix("\ufeff"), newline=None).read()
+
+
+def read_table(path: Path) -> list[list[str]]:
+    """The rows that are not blank, all of one width. A workbook gives the rows of all its sheets."""
+    rows = read_workbook(path) if path.suffix.lower() == ".xlsx" else read_delimited(path)
+    rows = [row for row in rows if any(cell.strip() for cell in row)]
+    width = max(map(len, rows), default=0)
+    return [row + [""] * (width - len(row)) for row in rows]
+
+
+def read_workbook(path: Path) -> list[list[str]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    check_file(path)
+    try:
+        workbook = CalamineWorkbook.from_path(str(path))
+        sheets = [workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names]
+    except CalamineError as error:
+        raise ValueError(f"{path.name} is damaged, or is not an Excel workbook.") from error
+    return [
+        [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
+        for sheet in sheets
+        for row in sheet
+    ]
+
+
+def read_delimited(path: Path) -> list[list[str]]:
+    text = read_text(path)
+    lines = [line for line in text.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS] if line.strip() and line[:4] != "sep="]
+
+    def regularity(delimiter: str) -> int:
+        # Speech is full of commas, which misleads csv.Sniffer. The true separator gives the most rows of one width.
+        widths = Counter(len(row) for row in csv.reader(lines, delimiter=delimiter) if len(row) > 1)
+        return max(widths.values(), default=0)
+
+    try:
+        delimiter = max(
+            "\t;|,", key=lambda candidate: (regularity(candidate), candidate == "," and not regularity(","))
+        )
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        rows = [row for row in reader if not (row and row[0].startswith("sep=") and not any(row[1:]))]
+    except csv.Error as error:
+        raise ValueError(f"{path.name} is not a readable table: {error}.") from error
+    if rows and "\n" in "".join(rows[-1]) and text.count('"') % 2:
+        raise ValueError(f"Row {len(rows)} of {path.name} opens a quotation mark that is never closed.")
+    return rows
+
+
+def spreadsheet_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
+    """CSV that Excel opens as UTF-8, and in which a cell that looks like a formula stays text."""
+    text = io.StringIO()
+    csv.writer(text).writerows([f"'{cell}" if FORMULA.match(str(cell)) else cell for cell in row] for row in rows)
+    return text.getvalue().encode("utf-8-sig")

@@ -1,0 +1,1 @@
+"""Mines the counseling knowledge base: entities, queries, pages, sentences, causal filter."""

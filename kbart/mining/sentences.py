@@ -1,0 +1,92 @@
+"""Stage 4: the sentences that name an entity and make sense away from their page."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import sentencex
+from datasketch import MinHash, MinHashLSH
+
+from ..hub.heads import FUNCTION_WORDS
+from ..hub.turns import tidy, words_of
+from .library import Page
+from .names import NameFinder
+from .queries import Query
+
+SENTENCE_WORDS = range(5, 41)
+NEAR_DUPLICATE = 0.75
+CONNECTIVE = re.compile(
+    r"^(?:However|For example|For instance|In addition|Additionally|Also|In fact|But|And|Thus|Therefore|In turn),? "
+)
+LIST_DEBRIS = re.compile(
+    r" [-–•*] |^[-–•*\d(]|[:|{}<>\[\]]| {3}|\b(?:includ(?:e|es|ing)|are|as|by|to|of) (?:A|An|The) "
+)
+BOILERPLATE = re.compile(
+    r"https?:|www\.|\b(?:click|video|website|cookies?|copyright|subscribe|more information|learn more|fact sheet|"
+    r"this (?:page|article|section)|see the|figure|table|NIH|NINDS|NIDDK|NHLBI|clinical trials?)\b",
+    re.IGNORECASE,
+)
+LEANS_ON_CONTEXT = re.compile(
+    r"^(?:It|Its|They|Their|He|She|That|Such|Others?|Another|Both|Each|Here|Then|So|Or|Instead|As a result|One|"
+    r"(?:Some|Many|Most) (?:are|can|may|cause|have))\b|\b(?:[Tt]his|[Tt]hese|following|above|below|latter|"
+    r"[Tt]he (?:disease|disorder|condition|syndrome|infection|procedure|test|virus|problem|treatment|medicine|drug)s?|"
+    r"[Aa]ffected (?:individual|people|infant|male|female|child)\w*)\b"
+)
+OFF_TOPIC = re.compile(r"\b(?:genes?|mutations?|chromosom\w+|autosomal|alleles?)\b", re.IGNORECASE)
+RUN_TOGETHER = re.compile(r"\b[a-z]+\)? ([A-Z][a-z]+)\b")
+
+
+def is_run_together(sentence: str, page_words: set[str]) -> bool:
+    """List items and headings that lost their line breaks leave capitals on words that the page has in lower case."""
+    capitals = [word.lower() for word in RUN_TOGETHER.findall(sentence)]
+    return len(capitals) > 2 or any(word in page_words or word in FUNCTION_WORDS for word in capitals)
+
+
+def page_sentences(text: str) -> Iterator[str]:
+    page_words = set(re.findall(r"\b[a-z]+\b", text))
+    for line in text.splitlines():
+        for raw in sentencex.segment("en", line) if line.strip() else ():
+            if LIST_DEBRIS.search(raw.strip()):
+                continue
+            sentence = re.sub(r" (?=[,.;)])|(?<=\() ", "", tidy(raw))
+            if not (sentence[:1].isupper() and sentence.endswith(".") and len(sentence.split()) in SENTENCE_WORDS):
+                continue
+            sentence = CONNECTIVE.sub("", sentence)
+            sentence = sentence[0].upper() + sentence[1:]
+            is_unfit = "?" in sentence or any(
+                rule.search(sentence) for rule in (BOILERPLATE, LEANS_ON_CONTEXT, OFF_TOPIC)
+            )
+            if not is_unfit and not is_run_together(sentence, page_words):
+                yield sentence
+
+
+def candidate_rows(page: Page, queries: list[Query], finder: NameFinder) -> Iterator[dict[str, Any]]:
+    """A row for each sentence that names an entity whose query found the page."""
+    for sentence in page_sentences(page.text):
+        entities = list(dict.fromkeys(name for *_, name in finder.find(sentence)))
+        asked = [query for entity in entities for query in queries if query.entity == entity]
+        if asked:
+            cued = (q for q in asked if re.search(q.cue.replace("{}", re.escape(q.entity)), sentence, re.IGNORECASE))
+            query = next(cued, asked[0])
+            yield {
+                "text": sentence,
+                "entities": entities,
+                "entity_type": query.entity_type,
+                "query": query.text,
+                "relation": query.relation,
+                "source_url": page.url,
+                "licence": page.licence,
+            }
+
+
+def without_near_duplicates(rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    # The index only proposes pairs, at a lower threshold. Their true overlap decides.
+    index, blank = MinHashLSH(threshold=NEAR_DUPLICATE - 0.15, num_perm=64), MinHash(num_perm=64)
+    kept: list[set[str]] = []
+    for row in rows:
+        words, signature = set(words_of(row["text"])), blank.copy()
+        signature.update_batch([word.encode() for word in words])
+        if all(len(words & kept[at]) / len(words | kept[at]) < NEAR_DUPLICATE for at in index.query(signature)):
+            index.insert(len(kept), signature)
+            kept.append(words)
+            yield row

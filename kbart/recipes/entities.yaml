@@ -1,0 +1,7 @@
+# The embedded medical entity tagger.
+task: entities
+backbone: sentence-transformers/all-MiniLM-L6-v2
+lora_rank: 16
+epochs: 3
+learning_rate: 1.5e-3
+save_every: 500

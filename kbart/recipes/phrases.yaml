@@ -1,0 +1,7 @@
+# The embedded phrase tagger. Training it needs spaCy's en_core_web_sm.
+task: phrases
+backbone: sentence-transformers/all-MiniLM-L6-v2
+lora_rank: 16
+epochs: 4
+learning_rate: 1.5e-3
+save_every: 500

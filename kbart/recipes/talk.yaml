@@ -1,0 +1,7 @@
+# The embedded change-talk classifier.
+task: talk
+backbone: sentence-transformers/all-MiniLM-L6-v2
+lora_rank: 8
+epochs: 2
+learning_rate: 1.0e-3
+save_every: 500

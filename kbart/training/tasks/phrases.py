@@ -1,0 +1,83 @@
+"""The phrase tagger, distilled from spaCy's parse so that a checkpoint needs no parser."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from ...dialogue.corpora import read_annomi, read_pair, read_written
+from ...dialogue.speech import is_backchannel, remove_disfluencies
+from ...storage import build_once, cache_folder, fingerprint, read_jsonl, write_jsonl
+from ..encoder_tasks import Tagged, encoder_task, span_scores
+from ..recipe import Recipe
+from ..task import Task
+
+PARSER = "en_core_web_sm"
+MAX_WORDS = 100
+COMPLEMENTS = {"prt", "dobj", "dative", "attr", "acomp", "oprd", "xcomp", "prep", "pobj", "pcomp"}
+
+
+class Settings(Recipe):
+    pass
+
+
+def phrase_end(word: Any) -> int:
+    """The last token of a word's chain of complements, which stops at punctuation and at another clause."""
+    end = word.i
+    for child in word.rights:
+        if child.dep_ in COMPLEMENTS:
+            between = word.doc[end + 1 : child.i]
+            if any(token.is_punct and token.text != "-" for token in between):
+                break
+            end = phrase_end(child)
+    return end
+
+
+def top_level_phrases(document: Any) -> Iterator[tuple[int, int, str]]:
+    """Each clause's verb with its complements, and the noun phrases outside those. A bare pronoun is no phrase."""
+    taken: set[int] = set()
+    verbs = (word for word in document if word.pos_ in ("VERB", "AUX") and word.dep_ not in ("aux", "auxpass", "amod"))
+    spans = [(document[verb.i : phrase_end(verb) + 1], "VP") for verb in verbs]
+    spans += [(chunk, "NP") for chunk in document.noun_chunks if chunk.root.pos_ != "PRON"]
+    for span, label in spans:
+        # The tagger labels whole words, and "'m" is half of one.
+        while len(span) and span[0].i and span[0].text[0] == "'" and not document[span[0].i - 1].whitespace_:
+            span = span[1:]
+        if len(span) and taken.isdisjoint(range(span.start, span.end)):
+            taken.update(range(span.start, span.end))
+            if any(word.pos_ in ("VERB", "NOUN", "PROPN", "ADJ") for word in span):
+                yield span.start_char, span.end_char, label
+
+
+def parse(texts: list[str]) -> list[Tagged]:
+    def write(draft: Any) -> None:
+        import spacy
+
+        if not spacy.util.is_package(PARSER):
+            raise ValueError(f"Training the phrase tagger needs spaCy's parser: python -m spacy download {PARSER}")
+        documents = spacy.load(PARSER, exclude=["ner", "lemmatizer"]).pipe(texts)
+        write_jsonl(draft, ((document.text, sorted(top_level_phrases(document))) for document in documents))
+
+    rows = read_jsonl(build_once(cache_folder() / "parses" / f"{fingerprint(PARSER, texts)}.jsonl", write))
+    return [(text, [tuple(span) for span in spans]) for text, spans in rows]
+
+
+def build(recipe: Settings) -> Task:
+    texts, client_texts = defaultdict(list), defaultdict(list)
+    for conversation in read_annomi():
+        for utterance in conversation.utterances:
+            text = remove_disfluencies(utterance.text)
+            if not is_backchannel(text) and len(text.split()) <= MAX_WORDS:
+                texts[conversation.split].append(text)
+                client_texts[conversation.split] += [text] * (utterance.speaker == "client")
+    texts["train"] += [row["prompt"] for row in read_pair() if row["split"] == "train"]
+    texts["train"] += [turn["text"] for row in read_written() if row["split"] == "train" for turn in row["dialogue"]]
+    return encoder_task(
+        recipe,
+        labels=("NP", "VP"),
+        train=parse(list(dict.fromkeys(texts["train"]))[: recipe.limit]),
+        validation=parse(client_texts["validation"][: recipe.limit]),
+        measure=lambda tagger: {
+            split: span_scores(tagger, parse(client_texts[split][: recipe.limit])) for split in ("validation", "test")
+        },
+        tags=True,
+    )

@@ -1,0 +1,18 @@
+"""The kbart Space. `KBART_MODEL` names a model and `KBART_KB` knowledge bases, separated by commas."""
+
+import os
+
+# On ZeroGPU, `spaces` must be imported before torch.
+if os.environ.get("SPACES_ZERO_GPU"):
+    from spaces import GPU
+
+import kbart
+from kbart.app import build_app, launch
+
+pipeline = kbart.load(
+    os.environ.get("KBART_MODEL"), [name.strip() for name in os.environ.get("KBART_KB", "").split(",") if name.strip()]
+)
+demo = build_app(pipeline, on_device=GPU) if os.environ.get("SPACES_ZERO_GPU") else build_app(pipeline)
+
+if __name__ == "__main__":
+    launch(demo)
