@@ -56,6 +56,14 @@ def embedded_part(name: str) -> Path:
     return build_once(cache_folder() / "models" / f"{name}-{fingerprint_files(adapter.glob('*'))}", build)
 
 
+def load_encoder(name: str, source: str | None = None) -> Any:
+    """An embedded tagger or classifier, or the one at `source` in its place."""
+    from .hub.encoders import Encoder
+    from .hub.parts import load_part
+
+    return Encoder(*load_part(name, source or embedded_part(name)))
+
+
 def write_model_folder(
     model: Any, processor: Any, folder: Path, parts: Mapping[str, Any] | None = None, copy: Any = shutil.copyfile
 ) -> None:

@@ -83,9 +83,9 @@ def build_shards(targets: Sequence[Path], build: Callable[[int, Path], object], 
         build_once(targets[number], partial(build, number))
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_json(path: Path, value: Any, compact: bool = False) -> None:
     with staged(path) as draft:
-        draft.write_text(json.dumps(value, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+        draft.write_text(json.dumps(value, indent=None if compact else 1, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def read_json(path: Path) -> Any:

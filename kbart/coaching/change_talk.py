@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from functools import cache
 
-from ..checkpoints import embedded_part
+from ..checkpoints import load_encoder
 from ..hub.encoders import Encoder
-from ..hub.parts import load_part
 from ..hub.turns import words_of
 
 THRESHOLD = 0.5
@@ -14,8 +13,7 @@ MIN_WORDS = 4
 
 @cache
 def embedded_classifier() -> Encoder:
-    # Like the scorer, a classifier of sequences.
-    return Encoder(*load_part("scorer", embedded_part("talk")))
+    return load_encoder("talk")
 
 
 def find_change_talk(texts: Sequence[str], classifier: Encoder | None = None) -> list[bool]:

@@ -1,7 +1,7 @@
 """A review as a page and as a spreadsheet."""
 
-from ..files import spreadsheet_bytes
 from ..figures import read_figures
+from ..files import spreadsheet_bytes
 from ..rendering import STYLES, render
 from .review import Review
 

@@ -1,4 +1,5 @@
-"""Runs the small encoders: the taggers and the classifiers."""
+"""Runs the small encoders. All are token classifiers: a text's class comes from the mean of its tokens' logits, which
+suits a backbone that was trained for mean pooling."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -30,26 +31,32 @@ def batches_by_length(lengths: Sequence[int], tokens: int) -> Iterator[list[int]
         yield batch
 
 
+def pooled(logits: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    return (logits * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+
+
 class Encoder:
     def __init__(self, model: Any, tokenizer: Any, exact: bool = False) -> None:
         self.model, self.tokenizer = for_inference(model, exact), tokenizer
         self.labels: list[str] = [model.config.id2label[index] for index in range(model.config.num_labels)]
 
     @torch.inference_mode()
-    def probabilities(self, encoding: Any) -> list[torch.Tensor]:
+    def probabilities(self, encoding: Any, pool: bool = False) -> list[torch.Tensor]:
         names = [name for name in self.tokenizer.model_input_names if name in encoding]
         found: dict[int, torch.Tensor] = {}
         for indices in batches_by_length([len(ids) for ids in encoding.input_ids], BATCH_TOKENS):
             batch = self.tokenizer.pad({name: [encoding[name][at] for at in indices] for name in names})
-            logits = self.model(**{name: torch.tensor(batch[name], device=self.model.device) for name in names}).logits
-            found.update(zip(indices, logits.float().softmax(dim=-1).cpu(), strict=True))
+            inputs = {name: torch.tensor(batch[name], device=self.model.device) for name in names}
+            logits = self.model(**inputs).logits.float()
+            logits = pooled(logits, inputs["attention_mask"]) if pool else logits
+            found.update(zip(indices, logits.softmax(dim=-1).cpu(), strict=True))
         return [found[index] for index in range(len(found))]
 
     def classify(self, texts: Sequence[str], replies: Sequence[str] | None = None) -> list[dict[str, float]]:
         if not texts:
             return []
         encoding = encode_texts(self.tokenizer, texts, replies)
-        return [dict(zip(self.labels, row.tolist(), strict=True)) for row in self.probabilities(encoding)]
+        return [dict(zip(self.labels, row.tolist(), strict=True)) for row in self.probabilities(encoding, pool=True)]
 
     def tag(self, texts: Sequence[str]) -> list[list[Span]]:
         """The B/I spans of each text, however long it is. A word has the label of its first token."""
@@ -71,7 +78,10 @@ class Encoder:
                     previous_word, inside = word, bool(label)
                 if inside:
                     found[-1] = found[-1]._replace(end=end)
-        return spans
+        return [
+            [span for span in own if any(map(str.isalnum, text[span.start : span.end]))]
+            for text, own in zip(texts, spans, strict=True)
+        ]
 
 
 def encode_texts(tokenizer: Any, texts: Sequence[str], replies: Sequence[str] | None = None, **options: Any) -> Any:

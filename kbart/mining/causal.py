@@ -7,8 +7,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from ..checkpoints import embedded_part
-from ..hub.encoders import Encoder
+from ..checkpoints import embedded_part, load_encoder
 from ..storage import build_once, fingerprint, fingerprint_files, read_json, write_json
 
 CAUSAL_THRESHOLD = 0.7
@@ -16,10 +15,8 @@ SENTENCES_PER_FILE = 2000
 
 
 def score_causality(rows: list[dict[str, Any]], model: str | None, folder: Path) -> Iterator[dict[str, Any]]:
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
-
     path = model or embedded_part("causal")
-    classifier = Encoder(AutoModelForSequenceClassification.from_pretrained(path), AutoTokenizer.from_pretrained(path))
+    classifier = load_encoder("causal", model)
     if "causal" not in classifier.labels:
         raise ValueError(f"{path} has no label named `causal`. The `causal` recipes train a model that does.")
     identity = fingerprint_files(Path(path).glob("*.safetensors")), Path(path).name

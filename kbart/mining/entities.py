@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from ..checkpoints import embedded_part
-from ..hub.encoders import Encoder
+from ..checkpoints import load_encoder
 from ..hub.heads import FUNCTION_WORDS
 from .names import ENTITY_TYPES
 
@@ -39,10 +38,7 @@ def entity_type(label: str) -> str | None:
 
 def local_tagger(name: str | None) -> Tagger:
     """The embedded tagger, or any token classifier with B/I labels."""
-    from transformers import AutoModelForTokenClassification, AutoTokenizer
-
-    folder = name or embedded_part("entities")
-    encoder = Encoder(AutoModelForTokenClassification.from_pretrained(folder), AutoTokenizer.from_pretrained(folder))
+    encoder = load_encoder("entities", name)
 
     def tag(texts: Sequence[str]) -> Iterator[Mention]:
         for text, spans in zip(texts, encoder.tag(texts), strict=True):

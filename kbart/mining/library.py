@@ -17,6 +17,7 @@ from .queries import Query
 
 MEDQUAD, MEDLINEPLUS = "medquad/MedQuAD.zip", "medlineplus/medline_cleaned.csv"
 UNKNOWN_LICENCE = "unknown"
+RARE_DISEASE_SITES = ("GARD", "GHR")  # they name common symptoms, but of diseases that counseling hardly meets
 PAGE_SUFFIXES = (".txt", ".md", ".html", ".htm")
 
 
@@ -48,7 +49,7 @@ def public_pages() -> Iterator[Page]:
         for name in sorted(name for name in archive.namelist() if name.endswith(".xml")):
             document = ElementTree.fromstring(archive.read(name))
             answers = [element.text for element in document.iter() if element.tag.lower() == "answer" and element.text]
-            if answers and (url := document.get("url")):
+            if answers and (url := document.get("url")) and document.get("source") not in RARE_DISEASE_SITES:
                 title = document.findtext("Focus") or ""
                 yield Page(url, title, "\n".join(dict.fromkeys(answers)), SOURCES[MEDQUAD]["licence"])
 

@@ -2,6 +2,6 @@
 task: causal
 backbone: sentence-transformers/all-MiniLM-L6-v2
 lora_rank: 16
-epochs: 4
+epochs: 2
 learning_rate: 7.0e-4
 save_every: 500

@@ -8,5 +8,5 @@ kb: [kb/counseling]
 lora_rank: 32
 epochs: 4
 batch_size: 16
-learning_rate: 5.0e-4
+learning_rate: 6.0e-4
 evaluations: 8

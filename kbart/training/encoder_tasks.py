@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from transformers import (
-    AutoModelForSequenceClassification,
     AutoModelForTokenClassification,
     AutoTokenizer,
     DataCollatorForTokenClassification,
@@ -66,10 +65,9 @@ def encoder_task(
     recipe: Recipe, labels: Sequence[str], train: Sequence[Any], validation: Sequence[Any], measure: Measure, tags: bool
 ) -> Task:
     names = ["O", *(f"{position}-{label}" for label in labels for position in "BI")] if tags else list(labels)
-    model_class: Any = AutoModelForTokenClassification if tags else AutoModelForSequenceClassification
     rows: Any = tagging_rows if tags else classification_rows
     tokenizer = AutoTokenizer.from_pretrained(recipe.backbone, revision=recipe.revision)
-    model = model_class.from_pretrained(
+    model = AutoModelForTokenClassification.from_pretrained(
         recipe.backbone,
         revision=recipe.revision,
         id2label=dict(enumerate(names)),
@@ -88,5 +86,5 @@ def encoder_task(
         collate=DataCollatorForTokenClassification(tokenizer) if tags else DataCollatorWithPadding(tokenizer),
         loss=classification_loss,
         save=save,
-        measure=lambda folder: measure(Encoder(model_class.from_pretrained(folder), tokenizer)),
+        measure=lambda folder: measure(Encoder(AutoModelForTokenClassification.from_pretrained(folder), tokenizer)),
     )

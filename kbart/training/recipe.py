@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Literal
+from typing import Any, Literal
 
 import yaml
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
@@ -51,25 +51,33 @@ def task_module(task: str) -> ModuleType:
     return import_module(f"{__package__}.tasks.{task}")
 
 
-def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
-    """Read a recipe file, or one of the package's recipes by name."""
-    path = Path(name) if Path(name).is_file() else RECIPES / f"{name}.yaml"
-    if not path.is_file():
-        names = ", ".join(sorted(recipe.stem for recipe in RECIPES.glob("*.yaml")))
-        raise ValueError(f"{name} is neither a file nor one of the recipes: {names}.")
+def parse_yaml(text: str | bytes) -> Any:
     try:
-        settings = yaml.safe_load(path.read_bytes())
-        if not isinstance(settings, dict):
-            raise ValueError(f"{path} must hold `key: value` lines.")
-        for override in overrides:
-            key, equals, value = override.partition("=")
-            if not equals:
-                raise ValueError(f"Write an override as key=value, not {override!r}.")
-            settings[key.lstrip("-").replace("-", "_")] = yaml.safe_load(value)
-        settings.setdefault("out", Path("runs") / path.stem)
-        return task_module(settings.get("task", "")).Settings(**settings)
+        return yaml.safe_load(text)
     except yaml.YAMLError as error:
-        raise ValueError(f"The recipe is not valid YAML: {' '.join(str(error).split())}") from error
+        raise ValueError(f"A setting is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def make_recipe(settings: dict[str, Any], overrides: Sequence[str] = ()) -> Recipe:
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        if not equals:
+            raise ValueError(f"Write an override as key=value, not {override!r}.")
+        settings = {**settings, key.replace("-", "_"): parse_yaml(value)}
+    try:
+        return task_module(settings.get("task", "")).Settings.model_validate(settings)
     except ValidationError as error:
         faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
         raise ValueError(f"The recipe has a bad setting. {faults}.") from error
+
+
+def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
+    """Read a recipe file, or one of the package's recipes by name."""
+    path = Path(name) if Path(name).is_file() else RECIPES / f"{name.removesuffix('.yaml')}.yaml"
+    if not path.is_file():
+        names = ", ".join(sorted(recipe.stem for recipe in RECIPES.glob("*.yaml")))
+        raise ValueError(f"{name} is neither a file nor one of the recipes: {names}.")
+    settings = parse_yaml(path.read_bytes())
+    if not isinstance(settings, dict):
+        raise ValueError(f"{path} must hold `key: value` lines.")
+    return make_recipe({"out": Path("runs") / path.stem, **settings}, overrides)

@@ -2,12 +2,14 @@
 
 import ctypes
 import platform
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator
 from accelerate.utils import set_seed
+from filelock import FileLock, Timeout
 from peft import LoraConfig, PeftModel, get_peft_model
 from peft.helpers import disable_input_dtype_casting
 
@@ -44,12 +46,14 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
 
 
 def choose_trainable(model: Any, recipe: Recipe, accelerator: Accelerator) -> Any:
+    if accelerator.device.type == "cpu":
+        model.set_attn_implementation("eager")  # on short inputs, the fused kernel's backward pass is the slower
     if recipe.gradient_checkpointing:
         model.gradient_checkpointing_enable({"use_reentrant": False})
     if not recipe.lora_rank:
         model.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
         return model
-    heads = [name for name in ("classifier", "pre_classifier") if hasattr(model, name)]
+    heads = ["classifier"] if hasattr(model, "classifier") else None
     linears = {
         name.rpartition(".")[2]
         for name, module in model.base_model.named_modules()
@@ -87,8 +91,20 @@ def export(task: Task, model: Any, recipe: Recipe) -> None:
 
 def train(recipe: Recipe) -> Path:
     """Run a recipe, or resume it, and return the folder of the model."""
+    state = recipe.out / "state.safetensors"
+    if not state.exists() and any((recipe.out / name).exists() for name in ("model", "adapter")):
+        raise ValueError(f"{recipe.out} already holds a model. Choose another `out`.")
     keep_freed_memory()
     accelerator = make_accelerator(recipe)
+    recipe.out.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(recipe.out / ".lock", timeout=0) if accelerator.is_main_process else nullcontext():
+            return train_alone(recipe, accelerator)
+    except Timeout as error:
+        raise ValueError(f"Another run is training in {recipe.out}.") from error
+
+
+def train_alone(recipe: Recipe, accelerator: Accelerator) -> Path:
     set_seed(recipe.seed)
     if recipe.backbone == "default":
         recipe = recipe.model_copy(update={"backbone": str(default_model())})

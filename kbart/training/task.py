@@ -9,8 +9,25 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-IGNORED = -100
+from ..hub.encoders import pooled
+from ..hub.processing_kbart import IGNORED
+
 Row = dict[str, Any]
+
+
+class VocabularyLoss(torch.autograd.Function):
+    """Summed cross-entropy in two passes over the logits, where the stock one takes a fifth of a step on a CPU."""
+
+    @staticmethod
+    def forward(context: Any, logits: Tensor, labels: Tensor) -> Tensor:
+        probabilities = (logits.float() if logits.dtype == torch.float16 else logits).softmax(dim=-1)
+        of_labels = probabilities.gather(1, labels[:, None])
+        context.save_for_backward(probabilities.scatter_(1, labels[:, None], of_labels - 1))
+        return -of_labels.float().clamp_min(torch.finfo(torch.float32).tiny).log().sum()
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return context.saved_tensors[0].mul_(gradients[0].item()), None
 
 
 def seq2seq_loss(model: Any, batch: Mapping[str, Tensor]) -> Tensor:
@@ -25,14 +42,17 @@ def seq2seq_loss(model: Any, batch: Mapping[str, Tensor]) -> Tensor:
         use_cache=False,
     )[0]
     scored = batch["labels"] != IGNORED
-    logits = model.lm_head(decoded[scored]).float() + model.final_logits_bias
-    return cross_entropy(logits, batch["labels"][scored], reduction="sum")
+    logits = model.lm_head(decoded[scored])
+    if model.final_logits_bias.any():
+        logits = logits + model.final_logits_bias
+    return VocabularyLoss.apply(logits, batch["labels"][scored])
 
 
 def classification_loss(model: Any, batch: Mapping[str, Tensor]) -> Tensor:
     """The summed loss, for labels on sequences or on tokens."""
-    logits = model(**{key: value for key, value in batch.items() if key != "labels"}).logits
-    return cross_entropy(logits.float().flatten(0, -2), batch["labels"].flatten(), reduction="sum")
+    logits = model(**{key: value for key, value in batch.items() if key != "labels"}).logits.float()
+    logits = pooled(logits, batch["attention_mask"]) if batch["labels"].dim() == 1 else logits
+    return cross_entropy(logits.flatten(0, -2), batch["labels"].flatten(), reduction="sum")
 
 
 @dataclass

@@ -1,18 +1,21 @@
 """The phrase tagger, distilled from spaCy's parse so that a checkpoint needs no parser."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from ...dialogue.corpora import read_annomi, read_pair, read_written
 from ...dialogue.speech import is_backchannel, remove_disfluencies
-from ...storage import build_once, cache_folder, fingerprint, read_jsonl, write_jsonl
+from ...storage import build_once, cache_folder, fingerprint, fingerprint_files, read_jsonl, write_jsonl
 from ..encoder_tasks import Tagged, encoder_task, span_scores
 from ..recipe import Recipe
 from ..task import Task
 
 PARSER = "en_core_web_sm"
 MAX_WORDS = 100
+WORD = re.compile(r"\w+(?:'\w+)?")
 COMPLEMENTS = {"prt", "dobj", "dative", "attr", "acomp", "oprd", "xcomp", "prep", "pobj", "pcomp"}
 
 
@@ -38,14 +41,14 @@ def top_level_phrases(document: Any) -> Iterator[tuple[int, int, str]]:
     verbs = (word for word in document if word.pos_ in ("VERB", "AUX") and word.dep_ not in ("aux", "auxpass", "amod"))
     spans = [(document[verb.i : phrase_end(verb) + 1], "VP") for verb in verbs]
     spans += [(chunk, "NP") for chunk in document.noun_chunks if chunk.root.pos_ != "PRON"]
+    # The tagger labels whole words, where spaCy also makes tokens of halves: "'m", and the "did" of "didn't".
+    words = list(WORD.finditer(document.text))
     for span, label in spans:
-        # The tagger labels whole words, and "'m" is half of one.
-        while len(span) and span[0].i and span[0].text[0] == "'" and not document[span[0].i - 1].whitespace_:
-            span = span[1:]
-        if len(span) and taken.isdisjoint(range(span.start, span.end)):
+        if taken.isdisjoint(range(span.start, span.end)):
             taken.update(range(span.start, span.end))
-            if any(word.pos_ in ("VERB", "NOUN", "PROPN", "ADJ") for word in span):
-                yield span.start_char, span.end_char, label
+            inside = [word for word in words if span.start_char <= word.start() and word.end() <= span.end_char]
+            if inside and any(token.pos_ in ("VERB", "NOUN", "PROPN", "ADJ") for token in span):
+                yield inside[0].start(), inside[-1].end(), label
 
 
 def parse(texts: list[str]) -> list[Tagged]:
@@ -57,7 +60,8 @@ def parse(texts: list[str]) -> list[Tagged]:
         documents = spacy.load(PARSER, exclude=["ner", "lemmatizer"]).pipe(texts)
         write_jsonl(draft, ((document.text, sorted(top_level_phrases(document))) for document in documents))
 
-    rows = read_jsonl(build_once(cache_folder() / "parses" / f"{fingerprint(PARSER, texts)}.jsonl", write))
+    rules = fingerprint_files([Path(__file__)])
+    rows = read_jsonl(build_once(cache_folder() / "parses" / f"{fingerprint(PARSER, rules, texts)}.jsonl", write))
     return [(text, [tuple(span) for span in spans]) for text, spans in rows]
 
 

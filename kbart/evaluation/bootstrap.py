@@ -1,0 +1,46 @@
+"""Intervals and paired tests, by resampling whole conversations: the examples of one are not independent."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .metrics import Rows, count_metrics, distinct, figure_of
+
+RESAMPLES = 2000
+Tally = dict[str, Any]
+
+
+def tally(rows: Rows, bertscore_model: str) -> Tally:
+    """All that the tables need of a run: each metric's counts for each conversation, and no text."""
+    names = [str(row.get("conversation", number)) for number, row in enumerate(rows)]
+    _, conversation_of = np.unique(names, return_inverse=True)
+    sums = {}
+    for metric, counts in count_metrics(rows, bertscore_model).items():
+        totals = np.zeros((conversation_of.max() + 1, len(counts[0])))
+        np.add.at(totals, conversation_of, counts)
+        sums[metric] = totals.round(5).tolist()
+    return {"examples": len(rows), "dist1": distinct(rows, 1), "dist2": distinct(rows, 2), "sums": sums}
+
+
+def resample(seeds: Sequence[Tally], metric: str) -> np.ndarray:
+    """The mean figure over the seeds: first on all conversations, then on each resample. Every call draws alike."""
+    sums, figure = np.array([seed["sums"][metric] for seed in seeds]), figure_of(metric)
+    size = sums.shape[1]
+    weights = np.vstack([np.ones(size), np.random.default_rng(0).multinomial(size, np.ones(size) / size, RESAMPLES)])
+    return np.mean([[figure(row) for row in weights @ own] for own in sums], axis=0)
+
+
+def summarize(seeds: Sequence[Tally], baseline: Sequence[Tally] = ()) -> dict[str, Any]:
+    summary: dict[str, Any] = {name: float(np.mean([seed[name] for seed in seeds])) for name in ("dist1", "dist2")}
+    summary.update(examples=seeds[0]["examples"], intervals={}, p_values={})
+    for metric in (metric for metric in seeds[0]["sums"] if all(metric in seed["sums"] for seed in seeds)):
+        figures = resample(seeds, metric)
+        summary[metric] = float(figures[0])
+        summary["intervals"][metric] = np.percentile(figures[1:], [2.5, 97.5]).tolist()
+        if baseline and all(metric in seed["sums"] for seed in baseline) and len(seeds[0]["sums"][metric]) > 1:
+            gains = (figures - resample(baseline, metric))[1:]
+            summary["p_values"][metric] = min(
+                1.0, 2 * (1 + int(min((gains <= 0).sum(), (gains >= 0).sum()))) / (RESAMPLES + 1)
+            )
+    return summary

@@ -1,0 +1,77 @@
+"""Writes the grid's results as Markdown tables and plots, beside the paper's figures."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from ..cards import markdown_table
+from ..storage import read_json
+from .bootstrap import summarize
+from .grid import COMMONSENSE, DOMAIN, PAPER_COUNTS, PAPER_FIGURES, PAPER_METRICS, TABLES
+from .tables import legend, metrics_table
+
+
+def plot_rouge(summaries: dict[str, Any], path: Path) -> None:
+    figure = Figure(figsize=(7, 1.2 + 0.3 * len(summaries)), layout="constrained")
+    axes = figure.subplots()
+    for row, (name, summary) in enumerate(summaries.items()):
+        axes.hlines(row, *summary["intervals"]["rouge1"], color="C0")
+        axes.plot(summary["rouge1"], row, "o", color="C0")
+        if name in PAPER_FIGURES:
+            axes.plot(PAPER_FIGURES[name][PAPER_METRICS.index("rouge1")], row, "x", color="C1")
+    axes.set_yticks(range(len(summaries)), list(summaries))
+    axes.invert_yaxis()
+    axes.set_xlabel("ROUGE-1: here with its 95% interval (●), and in the paper (×)")
+    figure.savefig(path)
+
+
+def plot_confidences(confidences: dict[str, list[float]], path: Path) -> None:
+    figure = Figure(figsize=(7, 2.6), layout="constrained")
+    axes = figure.subplots()
+    axes.boxplot(list(confidences.values()), tick_labels=[f"{kind} ({len(own)})" for kind, own in confidences.items()])
+    axes.set_ylabel("Tagger's confidence")
+    figure.savefig(path)
+
+
+def sections(results: Path) -> Iterator[str]:
+    runs = defaultdict(list)
+    for path in sorted((results / "runs").glob("*.json")):
+        runs[path.stem.rpartition("-")[0]].append(read_json(path))
+    if not runs:
+        raise ValueError(f"{results} holds no finished run.")
+    summaries = {
+        name: summarize(seeds, runs.get("baseline", ()) if name != "baseline" else ()) for name, seeds in runs.items()
+    }
+    yield "# The paper's tables\n\nWritten by `kbart reproduce`. A row named oracle retrieves with the true reflection."
+    yield legend("baseline")
+    for title, names in TABLES.items():
+        rows = {name: summaries[name] for name in ("constant", "echo") if name in summaries}
+        for name in ("baseline", *names):
+            seeds = len(runs.get(name, ()))
+            rows[f"{name} ({seeds} seed{'s' * (seeds > 1)})" if seeds else f"{name} (not run)"] = summaries.get(
+                name, {}
+            )
+            if name in PAPER_FIGURES:
+                rows[f"*{name}, in the paper*"] = dict(zip(PAPER_METRICS, PAPER_FIGURES[name], strict=True))
+        yield f"## {title}\n\n{metrics_table(rows)}"
+        if "oracle-both" in names and "oracle-both" in runs:
+            sources = Counter(runs["oracle-both"][0]["knowledge_sources"])
+            yield f"With both, {sources[DOMAIN] / sources.total():.0%} of the sentences came from the counseling base (in the paper, over 20%)."
+    if {"+Att", "control"} <= set(runs):
+        yield f"## Real knowledge against the control\n\nHere \\* is against the control.\n\n{metrics_table({'+Att': summarize(runs['+Att'], runs['control'])})}"
+    plot_rouge(summaries, results / "rouge1.png")
+    yield "![ROUGE-1 of every run](rouge1.png)"
+    if (path := results / f"{COMMONSENSE}.json").exists():
+        facts = read_json(path)
+        counts = [(name, facts["categories"].get(name, 0), count) for name, count in PAPER_COUNTS.items()]
+        yield f"## Table 7: triples in each category\n\nFrom {facts['source']}\n\n{markdown_table(['Category', 'Here', 'In the paper'], counts)}"
+    if (path := results / f"{DOMAIN}.json").exists():
+        plot_confidences(read_json(path)["confidences"], results / "confidences.png")
+        yield "## Figure 2: confidence by entity type\n\n![Confidence by entity type](confidences.png)"
+
+
+def write_report(results: Path) -> None:
+    (results / "tables.md").write_text("\n\n".join(sections(results)) + "\n", encoding="utf-8")

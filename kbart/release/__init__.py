@@ -1,0 +1,1 @@
+"""Folders for the Hub: writing, checking and uploading them."""

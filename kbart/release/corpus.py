@@ -1,0 +1,69 @@
+"""Our model-written corpus as a dataset."""
+
+from collections import Counter
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..cards import dataset_config, hub_folder, markdown_table, write_card
+from ..dialogue.corpora import CORPUS, read_rows, read_written
+
+CARD = """
+# Model-written counseling dialogues and reflections
+
+Short dialogues about behaviour change, each with a simple and a complex motivational-interviewing reflection.
+**A language model wrote and labelled all of it.** No client, counselor or expert took part, and no expert has checked it.
+
+| Config | Holds |
+| --- | --- |
+| `default` | `dialogue`, its `topic`, the kind of client `talk`, and a `simple` and a `complex` reflection |
+| `replies` | A `client` statement, a `reply` that is not a good reflection, and its `label` |
+| `safety` | A client's `text` and a `label`: a kind of risk, or `none`. Validation and test were written apart from train |
+| `statements` | Client statements with `topic` and `talk`, written apart from the dialogues, to judge models and to practise on |
+
+{counts}
+
+{talk}
+
+## Limits
+
+It is English only, tidier than real speech, and holds one model's idea of good practice. `safety` speaks of suicide,
+self-harm and abuse, and `replies` is deliberately poor counseling.
+"""
+
+
+def write_corpus(out: Path) -> None:
+    written = read_written()
+    configs = {
+        "default": {
+            split: [
+                {key: value for key, value in row.items() if key != "split"} for row in written if row["split"] == split
+            ]
+            for split in ("train", "validation")
+        },
+        "replies": {"train": [row for path in sorted((CORPUS / "replies").glob("*.tsv")) for row in read_rows(path)]},
+        **{
+            name: {path.stem: read_rows(path) for path in sorted((CORPUS / name).glob("*.tsv"))}
+            for name in ("safety", "statements")
+        },
+    }
+    with hub_folder(out, "corpus") as (draft, manifest):
+        for name, splits in configs.items():
+            (draft / name).mkdir()
+            for split, rows in splits.items():
+                pq.write_table(pa.Table.from_pylist(rows), draft / name / f"{split}.parquet")
+        counts = [(name, split, len(rows)) for name, splits in configs.items() for split, rows in splits.items()]
+        metadata = {
+            "pretty_name": "Model-written counseling reflections",
+            "language": ["en"],
+            "license": "apache-2.0",
+            "tags": ["synthetic", "motivational-interviewing"],
+            "configs": [
+                dataset_config(name, **{split: f"{name}/{split}.parquet" for split in splits})
+                for name, splits in configs.items()
+            ],
+        }
+        talk = markdown_table(["Client talk", "Dialogues"], Counter(row["talk"] for row in written).most_common())
+        write_card(draft, metadata, CARD.format(counts=markdown_table(["Config", "Split", "Rows"], counts), talk=talk))
+        manifest["publishable"] = True
