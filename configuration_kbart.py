@@ -6,6 +6,7 @@ from typing import Any
 from transformers import BartConfig
 
 FORMAT_VERSION = 1
+HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only")
 
 VARIANTS = {
     "inplace": {"masked_attention": False, "soft_positions": False},

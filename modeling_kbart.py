@@ -21,14 +21,13 @@ from torch import Tensor
 from transformers import BartConfig, BartForConditionalGeneration, GenerationConfig
 from transformers.models.bart.modeling_bart import BartEncoder
 
-from .configuration_kbart import KBartConfig
+from .configuration_kbart import HUB_OPTIONS, KBartConfig
 
 AUTO_MAP = {
     "AutoConfig": "configuration_kbart.KBartConfig",
     "AutoModel": "modeling_kbart.KBartForConditionalGeneration",
     "AutoModelForSeq2SeqLM": "modeling_kbart.KBartForConditionalGeneration",
 }
-HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only")
 MAX_NEW_TOKENS = 48
 
 

@@ -32,7 +32,7 @@ def load_model(model: Name | None = None) -> tuple[Any, Any]:
     if kind != "kbart":
         raise ValueError(f"{source} is not a K-BART model.")
     network = KBartForConditionalGeneration.from_pretrained(source, use_safetensors=True)
-    return network, KBartProcessor.from_pretrained(source, trust_remote_code=False)
+    return network, KBartProcessor.from_pretrained(source)
 
 
 def load(

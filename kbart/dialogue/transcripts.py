@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from .speech import Utterance
 from .typed import read_typed
 
 MAX_TRANSCRIPT_BYTES = 5_000_000
+MAX_TITLE_WORDS = 4
 
 
 @dataclass
@@ -80,15 +81,14 @@ def read_transcript(
 def read_pasted(text: str) -> Transcript:
     """A typed dialogue, or else one statement by the client."""
     lines = read_typed(text.splitlines())
-    if lines.spoken:
-        transcript = split_conversations(lines)[0]
-        try:
-            assign_roles(transcript.speakers)
-            return transcript
-        except UnknownRoles:
-            if len(transcript.speakers) > 1:
-                return transcript
-    return Transcript("", [Line("Client", [text])], [])
+    speakers = {speaker_key(line.speaker) for line in lines.spoken}
+    if len(speakers) < 2 and (lines.skipped or not speakers & {"client", "patient", "c"}):
+        lines = Lines([Line("Client", [text])])
+    if any(len(line.split()) > MAX_TITLE_WORDS or line.endswith((".", "?", "!")) for line in lines.skipped):
+        raise ValueError("The dialogue's first line has no speaker. Start it with Client: or Counselor:.")
+    if len(speakers) < 2:
+        return Transcript("", [replace(line, speaker="Client") for line in lines.spoken], [])
+    return split_conversations(lines)[0]
 
 
 def transcript_files(paths: Sequence[Path]) -> Iterator[Path]:

@@ -14,6 +14,6 @@ def load_part(name: str, source: Any, device: torch.device | str = "cpu", **opti
     options["trust_remote_code"] = False
     try:
         model = model_class.from_pretrained(source, dtype=torch.float32, **options)
-        return model.to(device), AutoTokenizer.from_pretrained(source, **options)
+        return model.to(device), AutoTokenizer.from_pretrained(source, config=model.config, **options)
     except (OSError, ValueError) as error:
         raise OSError(f"Could not load the `{name}` model from {source}.") from error

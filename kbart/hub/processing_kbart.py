@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
-from transformers import BatchEncoding, ProcessorMixin
+from transformers import AutoTokenizer, BartConfig, BatchEncoding, ProcessorMixin
 
+from .configuration_kbart import HUB_OPTIONS
 from .tree import Tree, TreeBuilder
 from .turns import CONTEXT_TURNS, as_turns, tidy
 
 IGNORED = -100
 STYLES = ("complex", "simple")
+SETTINGS = ("max_length", "max_turns", "max_target_length")
 MIN_LENGTH = 16
 
 
@@ -96,6 +98,14 @@ class KBartProcessor(ProcessorMixin):
         if "labels" in rows[0]:
             batch["labels"] = pad([row["labels"] for row in rows], IGNORED)
         return BatchEncoding(batch)
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> "KBartProcessor":
+        options = {key: kwargs[key] for key in (*HUB_OPTIONS, "subfolder") if kwargs.get(key) is not None}
+        settings = {**cls.get_processor_dict(pretrained_model_name_or_path, **options)[0], **kwargs}
+        # Given no configuration, the tokenizer would look up the model's and ask whether it may run its code.
+        tokenizer = AutoTokenizer.from_pretrained(pretrained_model_name_or_path, config=BartConfig(), **options)
+        return cls(tokenizer, **{key: settings[key] for key in SETTINGS if key in settings})
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
         self.register_for_auto_class("AutoProcessor")

@@ -37,6 +37,7 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
     if precision == "auto":
         precision = "bf16" if has_fast_bf16(torch.device("cuda" if torch.cuda.is_available() else "cpu")) else "fp32"
     accelerator = Accelerator(
+        cpu=not torch.accelerator.is_available(),  # without it, several CPU processes would each train alone
         mixed_precision="no" if precision == "fp32" else precision,
         log_with=recipe.trackers or None,
         project_dir=recipe.out,
@@ -129,6 +130,7 @@ def train_alone(recipe: Recipe, accelerator: Accelerator) -> Path:
             "format_version": FORMAT_VERSION,
             "recipe": recipe.model_dump(mode="json", exclude={"out"}),
             "examples": {"train": len(task.train), "validation": len(task.validation)},
+            "processes": accelerator.num_processes,
             "training_seconds": round(progress.seconds),
             "validation": progress.validation,
             "figures": task.measure(recipe.out / "model"),

@@ -1,0 +1,45 @@
+import pytest
+import torch
+from conftest import BRANCHES, SAID
+
+from kbart.hub import precision
+from kbart.hub.decoding import BeamSearch
+
+
+@pytest.fixture
+def rows(processor):
+    return [processor(SAID, BRANCHES), processor("No."), processor("My diet is hard", ["Food is good."])]
+
+
+def test_one_beam_is_greedy_generate(make_model, processor, rows):
+    model, inputs = make_model(soft_positions=True), processor.collate(rows)
+    found = BeamSearch(model, exact=True).search(inputs, [0], beams=1, max_tokens=12)
+    assert [search[0][0].ids for search in found] == model.generate(**inputs, num_beams=1, max_new_tokens=13)[:, 2:].tolist()
+
+
+def test_every_beam_has_the_probability_that_the_plain_model_gives_it(reflect, processor, rows):
+    model, openers = reflect.model, [0, 4]
+    found = BeamSearch(model, exact=True).search(processor.collate(rows), openers, beams=3, max_tokens=12)
+    for row, groups in zip(rows, found, strict=True):
+        for opener, hypotheses in zip(openers, groups, strict=True):
+            assert len({tuple(one.ids) for one in hypotheses}) == 3
+            assert hypotheses == sorted(hypotheses, key=lambda one: -one.log_probability)
+            for ids, log_probability, finished in hypotheses:
+                target = [opener, *ids, *[2] * finished]
+                loss = model(**processor.collate([row]), decoder_input_ids=torch.tensor([[2, *target[:-1]]]), labels=torch.tensor([[-100, *target[1:]]])).loss
+                assert log_probability == pytest.approx(-loss.item(), abs=1e-4)
+
+
+@pytest.mark.parametrize("int8", [True, False])
+def test_the_fast_path_follows_the_plain_one_whatever_is_in_the_batch(int8, reflect, processor, rows, monkeypatch):
+    if int8 and not precision.has_fast_int8(torch.device("cpu")):
+        pytest.skip("this CPU has no fast int8")
+    monkeypatch.setattr(precision, "has_fast_int8", lambda device: int8)
+    before = {name: tensor.clone() for name, tensor in reflect.model.state_dict().items()}
+    fast, plain = BeamSearch(reflect.model), BeamSearch(reflect.model, exact=True)
+    for row, together in zip(rows, fast.search(processor.collate(rows), [0], 2, 12), strict=True):
+        for engine in (fast, plain):
+            alone = engine.search(processor.collate([row]), [0], 2, 12)[0][0][0]
+            assert alone.ids == together[0][0].ids
+            assert alone.log_probability == pytest.approx(together[0][0].log_probability, abs=0.02)
+    torch.testing.assert_close(reflect.model.state_dict(), before, atol=0, rtol=0)
