@@ -156,7 +156,7 @@ class KBartForConditionalGeneration(BartForConditionalGeneration):
         self.register_for_auto_class("AutoModel")
         super().save_pretrained(save_directory, *args, **kwargs)
         if kwargs.get("is_main_process", True):
-            config = copy.deepcopy(self.config)
+            config: Any = copy.deepcopy(self.config)
             config.auto_map = AUTO_MAP
             vars(config).pop("custom_pipelines", None)
             config.to_json_file(os.path.join(save_directory, "config.json"))

@@ -65,7 +65,7 @@ def load_encoder(name: str, source: str | None = None) -> Any:
 
 
 def write_model_folder(
-    model: Any, processor: Any, folder: Path, parts: Mapping[str, Any] | None = None, copy: Any = shutil.copyfile
+    model: Any, processor: Any, folder: Path, parts: Mapping[Any, Any] | None = None, copy: Any = shutil.copyfile
 ) -> None:
     """Write K-BART with all that its pipeline needs. Parts that are not given are the embedded ones."""
     from .hub.parts import PARTS, load_part

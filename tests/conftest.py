@@ -22,7 +22,7 @@ from transformers import (
 )
 
 from kbart import load
-from kbart.checkpoints import write_model_folder
+from kbart.checkpoints import load_encoder, write_model_folder
 from kbart.cli import main
 from kbart.dialogue.corpora import read_written
 from kbart.hub.modeling_kbart import KBartForConditionalGeneration
@@ -41,7 +41,9 @@ BRANCHES = [("smoking", "Causes", "cancer"), ("smoking", "HasPrerequisite", "a l
 @pytest.fixture(scope="session", autouse=True)
 def own_folders(tmp_path_factory):
     folder = tmp_path_factory.mktemp("home")
-    os.environ.update(KBART_CACHE=str(folder / "cache"), KBART_DATA=str(folder / "data"), TOKENIZERS_PARALLELISM="false")
+    os.environ.update(
+        KBART_CACHE=str(folder / "cache"), KBART_DATA=str(folder / "data"), TOKENIZERS_PARALLELISM="false"
+    )
 
 
 @pytest.fixture(scope="session")
@@ -51,17 +53,29 @@ def backbones(tmp_path_factory):
     texts = [text for row in rows for text in (row["dialogue"][-1]["text"], row["complex"])]
     texts += [f"Client: {SAID} causes cancer requires a lighter", f"Counselor: {REFLECTION}"] * 200
     pieces = ByteLevelBPETokenizer()
-    pieces.train_from_iterator(texts, 3000, special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"], show_progress=False)
+    pieces.train_from_iterator(
+        texts, 3000, special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"], show_progress=False
+    )
     learned = json.loads(pieces.to_str())["model"]
-    RobertaTokenizer(vocab=learned["vocab"], merges=[tuple(pair) for pair in learned["merges"]], model_max_length=400).save_pretrained(folder / "bart")
+    RobertaTokenizer(
+        vocab=learned["vocab"], merges=[tuple(pair) for pair in learned["merges"]], model_max_length=400
+    ).save_pretrained(folder / "bart")
     torch.manual_seed(0)
-    sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in {"layers": 2, "attention_heads": 2, "ffn_dim": 64}.items()}
-    config = BartConfig(vocab_size=len(learned["vocab"]), d_model=32, max_position_embeddings=400, init_std=0.2, **sizes)
+    sizes = {
+        f"{side}_{name}": size
+        for side in ("encoder", "decoder")
+        for name, size in {"layers": 2, "attention_heads": 2, "ffn_dim": 64}.items()
+    }
+    config = BartConfig(
+        vocab_size=len(learned["vocab"]), d_model=32, max_position_embeddings=400, init_std=0.2, **sizes
+    )
     BartForConditionalGeneration(config).save_pretrained(folder / "bart")
     words = BertWordPieceTokenizer()
     words.train_from_iterator(texts, 2000, show_progress=False)
     BertTokenizer(vocab=words.get_vocab(), model_max_length=256).save_pretrained(folder / "bert")
-    BertModel(BertConfig(vocab_size=2000, hidden_size=64, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64)).save_pretrained(folder / "bert")
+    BertModel(
+        BertConfig(vocab_size=2000, hidden_size=64, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64)
+    ).save_pretrained(folder / "bert")
     return folder
 
 
@@ -103,7 +117,9 @@ def overfit(model, batch, steps=60):
 def parts(backbones, constant_encoder, processor, tmp_path_factory):
     """Every word is a verb phrase, whose tail is "cancer"; nothing is a risk; every reply is a complex reflection."""
     comet, tokenizer = tmp_path_factory.mktemp("comet"), processor.tokenizer
-    prompts = [f"{word} {relation} [GEN]" for word in ("smoking", "diet", "wine", "hard") for relation in ("Causes", "xReact")]
+    prompts = [
+        f"{word} {relation} [GEN]" for word in ("smoking", "diet", "wine", "hard") for relation in ("Causes", "xReact")
+    ]
     batch = tokenizer(prompts, text_target=[" cancer"] * len(prompts), padding=True, return_tensors="pt")
     overfit(BartForConditionalGeneration.from_pretrained(backbones / "bart"), batch).save_pretrained(comet)
     tokenizer.save_pretrained(comet)
@@ -120,7 +136,12 @@ def model_folder(make_model, processor, parts, tmp_path_factory):
     """A whole checkpoint, whose K-BART has learnt one reflection."""
     folder = tmp_path_factory.mktemp("models") / "kbart-v1.0"
     said = [SAID, "My diet is hard", "i like wine and my wife does not"]
-    rows = [processor(text, knowledge, REFLECTION, style) for text in said for knowledge in ([], BRANCHES) for style in ("simple", "complex")]
+    rows = [
+        processor(text, knowledge, REFLECTION, style)
+        for text in said
+        for knowledge in ([], BRANCHES)
+        for style in ("simple", "complex")
+    ]
     model = make_model(trained_styles=True, trained_knowledge=["none", "generated"])
     write_model_folder(overfit(model, processor.collate(rows), 120), processor, folder, parts)
     return folder
@@ -144,7 +165,12 @@ def cli(capsys):
 
 def python(*arguments, cwd=ROOT, **environment):
     result = subprocess.run(
-        [sys.executable, *map(str, arguments)], cwd=cwd, env={**os.environ, **environment}, capture_output=True, text=True, stdin=subprocess.DEVNULL
+        [sys.executable, *map(str, arguments)],
+        cwd=cwd,
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        stdin=subprocess.DEVNULL,
     )
     assert result.returncode == 0, result.stderr[-3000:]
     return result.stdout
@@ -170,5 +196,35 @@ def sentence_encoder(backbones):
 @pytest.fixture(scope="session")
 def own_kb(tmp_path_factory):
     path = tmp_path_factory.mktemp("kb") / "facts.csv"
-    path.write_text("Text;URL\nSmoking damages the lungs.;https://example.org/lungs\nWine, like beer, disturbs sleep.;javascript:alert(1)\n")
+    path.write_text(
+        "Text;URL\nSmoking damages the lungs.;https://example.org/lungs\n"
+        "Wine, like beer, disturbs sleep.;javascript:alert(1)\n"
+    )
     return path
+
+
+@pytest.fixture(scope="module")
+def all_change_talk(constant_encoder):
+    classifier = load_encoder("talk", constant_encoder("change", "other"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("kbart.coaching.change_talk.embedded_classifier", lambda: classifier)
+        yield
+
+
+@contextmanager
+def launched(app):
+    """Yields the address of a Gradio app on loopback."""
+    from kbart.app import launch
+
+    try:
+        yield launch(app, server_name="127.0.0.1", prevent_thread_lock=True, quiet=True)[1]
+    finally:
+        app.close()
+
+
+@pytest.fixture(scope="module")
+def address(model_folder, own_kb, sentence_encoder, all_change_talk):
+    from kbart.app import build_app
+
+    with launched(build_app(load(model_folder, own_kb, {"encoder": sentence_encoder}))) as address:
+        yield address

@@ -14,7 +14,9 @@ def rows(processor):
 def test_one_beam_is_greedy_generate(make_model, processor, rows):
     model, inputs = make_model(soft_positions=True), processor.collate(rows)
     found = BeamSearch(model, exact=True).search(inputs, [0], beams=1, max_tokens=12)
-    assert [search[0][0].ids for search in found] == model.generate(**inputs, num_beams=1, max_new_tokens=13)[:, 2:].tolist()
+    assert [search[0][0].ids for search in found] == model.generate(**inputs, num_beams=1, max_new_tokens=13)[
+        :, 2:
+    ].tolist()
 
 
 def test_every_beam_has_the_probability_that_the_plain_model_gives_it(reflect, processor, rows):
@@ -26,7 +28,11 @@ def test_every_beam_has_the_probability_that_the_plain_model_gives_it(reflect, p
             assert hypotheses == sorted(hypotheses, key=lambda one: -one.log_probability)
             for ids, log_probability, finished in hypotheses:
                 target = [opener, *ids, *[2] * finished]
-                loss = model(**processor.collate([row]), decoder_input_ids=torch.tensor([[2, *target[:-1]]]), labels=torch.tensor([[-100, *target[1:]]])).loss
+                loss = model(
+                    **processor.collate([row]),
+                    decoder_input_ids=torch.tensor([[2, *target[:-1]]]),
+                    labels=torch.tensor([[-100, *target[1:]]]),
+                ).loss
                 assert log_probability == pytest.approx(-loss.item(), abs=1e-4)
 
 

@@ -10,7 +10,10 @@ from kbart.evaluation.bootstrap import summarize, tally
 from kbart.evaluation.study import read_items, save_answers
 from kbart.storage import read_json, write_jsonl
 
-ROWS = [{"prediction": row["simple"], "reference": row["complex"], "dialogue": row["dialogue"]} for row in read_written()[:30]]
+ROWS = [
+    {"prediction": row["simple"], "reference": row["complex"], "dialogue": row["dialogue"]}
+    for row in read_written()[:30]
+]
 
 
 @pytest.fixture(autouse=True)
@@ -20,10 +23,17 @@ def without_synonyms(monkeypatch):
 
 def test_evaluate_agrees_with_the_libraries_and_has_its_trivial_rows(cli, tmp_path, backbones):
     write_jsonl(tmp_path / "p.jsonl", [*ROWS, {**ROWS[0], "prediction": ""}])
-    result = json.loads(cli("evaluate", "--predictions", tmp_path / "p.jsonl", "--json", "--bertscore-model", backbones / "bert")[1])
+    result = json.loads(
+        cli("evaluate", "--predictions", tmp_path / "p.jsonl", "--json", "--bertscore-model", backbones / "bert")[1]
+    )
     predictions, references = [row["prediction"] for row in ROWS] + [""], [row["reference"] for row in [*ROWS, ROWS[0]]]
-    assert result["bleu2"] == pytest.approx(sacrebleu.BLEU(lowercase=True, max_ngram_order=2).corpus_score(predictions, [references]).score)
-    assert result["intervals"]["rouge1"][0] < result["rouge1"] < result["intervals"]["rouge1"][1] and 0 < result["bertscore"] < 100
+    assert result["bleu2"] == pytest.approx(
+        sacrebleu.BLEU(lowercase=True, max_ngram_order=2).corpus_score(predictions, [references]).score
+    )
+    assert (
+        result["intervals"]["rouge1"][0] < result["rouge1"] < result["intervals"]["rouge1"][1]
+        and 0 < result["bertscore"] < 100
+    )
     echo, constant = result["others"]["echo"], result["others"]["constant"]
     assert echo["copied"] == 100 and echo["specificity"] > 90 and constant["specificity"] < 20
 
@@ -31,17 +41,43 @@ def test_evaluate_agrees_with_the_libraries_and_has_its_trivial_rows(cli, tmp_pa
 def test_the_bootstrap_is_paired_and_over_conversations():
     perfect = [{**row, "prediction": row["reference"]} for row in ROWS]
     ours, theirs = tally(perfect, "none"), tally(ROWS, "none")
-    assert summarize([ours], [theirs])["p_values"]["rouge1"] < 0.01 and summarize([theirs], [theirs])["p_values"]["rouge1"] == 1
+    assert (
+        summarize([ours], [theirs])["p_values"]["rouge1"] < 0.01
+        and summarize([theirs], [theirs])["p_values"]["rouge1"] == 1
+    )
     once = [{**row, "conversation": number} for number, row in enumerate(ROWS)]
-    assert summarize([tally(once * 5, "none")])["intervals"]["rouge1"] == pytest.approx(summarize([tally(once, "none")])["intervals"]["rouge1"], abs=1e-3)
+    assert summarize([tally(once * 5, "none")])["intervals"]["rouge1"] == pytest.approx(
+        summarize([tally(once, "none")])["intervals"]["rouge1"], abs=1e-3
+    )
 
 
 def test_reproduce_writes_tables_without_text_and_repeats_nothing(cli, backbones, parts, tmp_path, monkeypatch):
-    talks = (f"{n % 6},client,I drank {n} secret beers.,\n{n % 6},counselor,You had {n} of them.,reflection\n" for n in range(24))
+    talks = (
+        f"{n % 6},client,I drank {n} secret beers.,\n{n % 6},counselor,You had {n} of them.,reflection\n"
+        for n in range(24)
+    )
     (tmp_path / "own.csv").write_text("session,speaker,text,code\n" + "".join(talks))
-    recipe = {"task": "reflections", "backbone": str(backbones / "bart"), "view": "paper", "parts": parts, "transcripts": str(tmp_path / "own.csv")}
+    recipe = {
+        "task": "reflections",
+        "backbone": str(backbones / "bart"),
+        "view": "paper",
+        "parts": parts,
+        "transcripts": str(tmp_path / "own.csv"),
+    }
     (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(recipe))
-    command = ["reproduce", "--recipe", tmp_path / "tiny.yaml", "--seeds", 1, "--out", tmp_path / "runs", "--results", tmp_path / "results", "--bertscore-model", "none"]
+    command = [
+        "reproduce",
+        "--recipe",
+        tmp_path / "tiny.yaml",
+        "--seeds",
+        1,
+        "--out",
+        tmp_path / "runs",
+        "--results",
+        tmp_path / "results",
+        "--bertscore-model",
+        "none",
+    ]
     command += ["--only", "baseline", "--only", "+Att", "--only", "control"]
     assert cli(*command)[0] == 0
     tables = (tmp_path / "results" / "tables.md").read_text()
@@ -58,7 +94,11 @@ def test_a_study_is_blind_and_its_ratings_come_back(cli, tmp_path):
     sheet, key = (study / "sheet.csv").read_text(), read_json(study / "key.json")
     assert "hidden" not in sheet and "'=1+1" in sheet and len({item["A"] for item in key}) == 2
     answers = {
-        (number, letter): {"helps": "y"} if letter == "K1" else {"fluency": "1"} if system == "hidden" else {"fluency": "3", "best": "X"}
+        (number, letter): {"helps": "y"}
+        if letter == "K1"
+        else {"fluency": "1"}
+        if system == "hidden"
+        else {"fluency": "3", "best": "X"}
         for number, item in enumerate(key, start=1)
         for letter, system in item.items()
     }

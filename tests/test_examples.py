@@ -34,7 +34,11 @@ def test_tidying_leaves_fluent_speech_alone(text):
 
 
 def test_a_coded_file_is_split_by_conversation(tmp_path):
-    rows = (f"{n};P;I drink {n} beers.;\n{n};C;Beer matters a lot to you.;{code}\n" for n in range(10) for code in ("RC", "Q"))
+    rows = (
+        f"{n};P;I drink {n} beers.;\n{n};C;Beer matters a lot to you.;{code}\n"
+        for n in range(10)
+        for code in ("RC", "Q")
+    )
     (tmp_path / "a.csv").write_text("Visit;Who;Text;MITI 4\n" + "".join(rows))
     columns = {"conversation": "visit", "code": "MITI 4"}
     examples = coded_examples([tmp_path], columns, {"rc": "complex"}, None, "clean")
@@ -47,5 +51,7 @@ def test_a_coded_file_is_split_by_conversation(tmp_path):
 def test_our_held_out_sets_are_not_in_our_training_data():
     trained = {row["dialogue"][-1]["text"].lower() for row in read_written()}
     trained |= {row["text"].lower() for row in read_rows(CORPUS / "safety" / "train.tsv")}
-    held_out = {row["text"].lower() for name in ("safety", "statements") for row in read_rows(CORPUS / name / "test.tsv")}
+    held_out = {
+        row["text"].lower() for name in ("safety", "statements") for row in read_rows(CORPUS / name / "test.tsv")
+    }
     assert len(held_out) > 400 and len(held_out & trained) <= 0.01 * len(held_out)

@@ -25,7 +25,10 @@ EDGES = [
 
 @pytest.fixture
 def surface(tmp_path):
-    lines = (f'/a/[/r/{name}/,/c/{head}/,/c/{tail}/]\t/r/{name}\t/c/{head}\t/c/{tail}\t{{"weight": 2.0}}\n' for name, head, tail in EDGES)
+    lines = (
+        f'/a/[/r/{name}/,/c/{head}/,/c/{tail}/]\t/r/{name}\t/c/{head}\t/c/{tail}\t{{"weight": 2.0}}\n'
+        for name, head, tail in EDGES
+    )
     (tmp_path / "dump.csv.gz").write_bytes(gzip.compress("".join(lines).encode()))
     conceptnet.build_conceptnet(tmp_path / "surface", str(tmp_path / "dump.csv.gz"))
     return tmp_path / "surface"
@@ -38,7 +41,11 @@ def test_the_relation_table_is_the_papers():
 
 def test_a_dump_becomes_a_dataset_with_two_configs(surface, tmp_path):
     rows = load_dataset(str(surface), split="train", cache_dir=tmp_path)
-    assert list(rows["text"]) == ["Knife is capable of cut", "Heavy smoking causes coughing", "A band has the genre rock"]
+    assert list(rows["text"]) == [
+        "Knife is capable of cut",
+        "Heavy smoking causes coughing",
+        "A band has the genre rock",
+    ]
     assert (rows[0]["category"], rows[0]["weight"]) == ("Attribution", 2.0)
     assert len(load_dataset(str(surface), "all", split="train", cache_dir=tmp_path)) == 4
     assert "dump.csv.gz" in (surface / "README.md").read_text()
@@ -75,14 +82,18 @@ def test_the_index_finds_what_exact_search_does_and_resumes(tmp_path, monkeypatc
         index.VectorIndex(tmp_path, 3000, embed)
     found = index.VectorIndex(tmp_path, 3000, embed).search(vectors[:10], 5)
     assert embedded == [0, 1000, 1000, 2000]
-    assert [{row for _, row in hits} for hits in found] == [set(np.argsort(-index.normalize(vectors) @ query)[:5]) for query in vectors[:10]]
+    assert [{row for _, row in hits} for hits in found] == [
+        set(np.argsort(-index.normalize(vectors) @ query)[:5]) for query in vectors[:10]
+    ]
 
 
 def test_retrieval_over_two_bases_with_a_category_left_out(surface, own_kb, sentence_encoder):
     retriever = Retriever([surface, own_kb], encoder=sentence_encoder)
     dialogue = as_turns("Heavy smoking causes coughing") + as_turns("Smoking damages the lungs.")
     assert [row["source"] for row in retriever(dialogue)] == ["https://example.org/lungs", "surface"]
-    assert [row["text"] for row in retriever.search("x", entity="KNIFE", relation="CapableOf")] == ["Knife is capable of cut"]
+    assert [row["text"] for row in retriever.search("x", entity="KNIFE", relation="CapableOf")] == [
+        "Knife is capable of cut"
+    ]
     without = Retriever([surface, own_kb], "average", leave_out=["causal"], encoder=sentence_encoder)
     assert len(without(dialogue)) == 4 and all(row.get("category") != "Causal" for row in without(dialogue))
 

@@ -16,7 +16,10 @@ from kbart.mining.sentences import page_sentences, without_near_duplicates
 from kbart.mining.web import Searxng, Zenserp
 
 FACT = "Smoking damages the small air sacs of the lungs over many years."
-ARTICLE = f"<html><body><nav><a href='/'>Home</a></nav><article><p>{FACT}</p><p>{'Plain words fill the page. ' * 20}</p></article></body></html>"
+ARTICLE = (
+    "<html><body><nav><a href='/'>Home</a></nav>"
+    f"<article><p>{FACT}</p><p>{'Plain words fill the page. ' * 20}</p></article></body></html>"
+)
 QUERY = make_queries({"smoking": "condition"})[0]
 
 
@@ -28,9 +31,15 @@ def web():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self.path)
-            path, query = urlsplit(self.path).path, {key: value[0] for key, value in parse_qs(urlsplit(self.path).query).items()}
+            path, query = (
+                urlsplit(self.path).path,
+                {key: value[0] for key, value in parse_qs(urlsplit(self.path).query).items()},
+            )
             start, site = int(query.get("start", 0)), f"http://{self.headers['Host']}"
-            organic = [{"title": "no url"}, *({"url": f"{site}/page{number}"} for number in range(min(start, 20), min(start + 9, 25)))]
+            organic = [
+                {"title": "no url"},
+                *({"url": f"{site}/page{number}"} for number in range(min(start, 20), min(start + 9, 25))),
+            ]
             status, body = {
                 "/robots.txt": (200, "User-agent: *\nDisallow: /secret"),
                 "/moved": (302, ""),
@@ -52,22 +61,38 @@ def web():
 
 
 def test_there_are_eleven_templates():
-    assert sum(map(len, TEMPLATES.values())) == 11 and (QUERY.text, QUERY.relation) == ("What causes smoking", "(?, Cause, smoking)")
+    assert sum(map(len, TEMPLATES.values())) == 11 and (QUERY.text, QUERY.relation) == (
+        "What causes smoking",
+        "(?, Cause, smoking)",
+    )
 
 
 def test_entities_need_two_confident_mentions_unless_they_are_seeds():
-    mentions = [Mention(text, "condition", score) for text, score in [("Gout", 0.9), ("gout", 0.6), ("flu", 0.9), ("flu", 0.5)]]
+    mentions = [
+        Mention(text, "condition", score) for text, score in [("Gout", 0.9), ("gout", 0.6), ("flu", 0.9), ("flu", 0.5)]
+    ]
     assert [row["entity"] for row in choose_entities(mentions, {"A1C": "test"})] == ["A1C", "gout"]
 
 
 def test_comprehend_keeps_no_identifying_information_and_stays_within_its_limit():
-    client = boto3.client("comprehendmedical", region_name="us-east-1", aws_access_key_id="a", aws_secret_access_key="b")
-    kinds = [("PROTECTED_HEALTH_INFORMATION", "NAME"), ("TEST_TREATMENT_PROCEDURE", "TEST_NAME"), ("TEST_TREATMENT_PROCEDURE", "PROCEDURE_NAME"), ("MEDICATION", "BRAND_NAME")]
+    client = boto3.client(
+        "comprehendmedical", region_name="us-east-1", aws_access_key_id="a", aws_secret_access_key="b"
+    )
+    kinds = [
+        ("PROTECTED_HEALTH_INFORMATION", "NAME"),
+        ("TEST_TREATMENT_PROCEDURE", "TEST_NAME"),
+        ("TEST_TREATMENT_PROCEDURE", "PROCEDURE_NAME"),
+        ("MEDICATION", "BRAND_NAME"),
+    ]
     with Stubber(client) as stub:
         entities = [{"Category": category, "Type": kind, "Text": "x", "Score": 0.9} for category, kind in kinds]
         stub.add_response("detect_entities_v2", {"Entities": entities, "ModelVersion": "1"}, {"Text": "some text"})
         stub.add_client_error("detect_entities_v2", "AccessDeniedException")
-        assert [mention.type for mention in comprehend_tagger(client)(["some text"])] == ["test", "treatment", "medication"]
+        assert [mention.type for mention in comprehend_tagger(client)(["some text"])] == [
+            "test",
+            "treatment",
+            "medication",
+        ]
         with pytest.raises(OSError, match="AccessDenied"):
             list(comprehend_tagger(client)(["more"]))
     requests = list(pack(["héé 🙂 " * 5000]))
@@ -75,7 +100,13 @@ def test_comprehend_keeps_no_identifying_information_and_stays_within_its_limit(
 
 
 def test_only_whole_self_contained_sentences_are_kept():
-    debris = ["Does smoking cause gout in most people?", "This makes smoking more harmful still.", "Signs include Cough Fever and more cough or fever.", "- smoking - cough - fever and more.", "Click here to learn about smoking now."]
+    debris = [
+        "Does smoking cause gout in most people?",
+        "This makes smoking more harmful still.",
+        "Signs include Cough Fever and more cough or fever.",
+        "- smoking - cough - fever and more.",
+        "Click here to learn about smoking now.",
+    ]
     assert list(page_sentences("\n".join([*debris, f"However, {FACT.lower()}"]))) == [FACT]
     rows = [{"text": text} for text in (FACT, FACT.replace("many", "several"), "Alcohol harms the liver.")]
     assert list(without_near_duplicates(rows)) == [rows[0], rows[2]]
@@ -117,7 +148,14 @@ def test_a_failing_searxng_is_not_an_empty_success(web, path, message):
 @pytest.fixture
 def mine(cli, constant_encoder, tmp_path):
     (tmp_path / "talk.txt").write_text("Ana: Hello there.\nSam: My secret is blorpitis.\n")
-    options = ["--corpus", tmp_path / "talk.txt", "--tagger", constant_encoder("O", "B-condition"), "--causal-model", constant_encoder("causal", "other")]
+    options = [
+        "--corpus",
+        tmp_path / "talk.txt",
+        "--tagger",
+        constant_encoder("O", "B-condition"),
+        "--causal-model",
+        constant_encoder("causal", "other"),
+    ]
     return lambda *more: cli("build", "counseling-kb", "--out", tmp_path / "kb", *options, *more)
 
 
@@ -131,7 +169,11 @@ def test_mining_own_pages_with_an_edited_list(mine, tmp_path):
     assert mine("--pages", tmp_path / "pages")[0] == 0
     rows = load_dataset(str(tmp_path / "kb"), split="train", cache_dir=tmp_path / "cache")
     assert list(rows["text"]) == [FACT, "Blorpitis often causes a great deal of sneezing."]
-    assert (rows[1]["query"], rows[1]["source_url"], rows[1]["licence"]) == ("Symptoms of blorpitis", "b.txt", "unknown")
+    assert (rows[1]["query"], rows[1]["source_url"], rows[1]["licence"]) == (
+        "Symptoms of blorpitis",
+        "b.txt",
+        "unknown",
+    )
     assert not json.loads((tmp_path / "kb" / "kbart.json").read_text())["publishable"]
 
 
@@ -142,4 +184,6 @@ def test_web_mining_sends_only_queries_and_resumes(mine, web, tmp_path):
     options = ["--provider", "searxng", "--search-url", address, "--allow-private", "--delay", 0]
     assert mine(*options)[0] == 0 and not any("secret" in request for request in requests)
     first, count = (tmp_path / "kb" / "train.parquet").read_bytes(), len(requests)
-    assert mine(*options)[0] == 0 and len(requests) == count and (tmp_path / "kb" / "train.parquet").read_bytes() == first
+    assert (
+        mine(*options)[0] == 0 and len(requests) == count and (tmp_path / "kb" / "train.parquet").read_bytes() == first
+    )

@@ -39,7 +39,9 @@ def test_the_four_variants_differ(make_model, batch):
 
 def test_with_both_switches_the_order_of_sibling_branches_does_not_matter(make_model, processor):
     model = make_model(**VARIANTS["+Att&Pos"])
-    one, other = (model(**processor(SAID, order, REFLECTION, return_tensors="pt")).logits for order in (BRANCHES, BRANCHES[::-1]))
+    one, other = (
+        model(**processor(SAID, order, REFLECTION, return_tensors="pt")).logits for order in (BRANCHES, BRANCHES[::-1])
+    )
     torch.testing.assert_close(one, other, atol=1e-4, rtol=0)
 
 
@@ -62,13 +64,19 @@ def test_flash_attention_is_refused(model_folder):
 
 @pytest.mark.parametrize(
     "decoding",
-    [{"num_beams": 1}, {"num_beams": 3, "num_return_sequences": 2}, {"num_beams": 1, "do_sample": True, "num_return_sequences": 2}],
+    [
+        {"num_beams": 1},
+        {"num_beams": 3, "num_return_sequences": 2},
+        {"num_beams": 1, "do_sample": True, "num_return_sequences": 2},
+    ],
 )
 def test_the_tree_reaches_every_kind_of_decoding(decoding, make_model, processor):
     model, inputs = make_model(**VARIANTS["+Att&Pos"]), processor(SAID, BRANCHES, return_tensors="pt")
     flat = {key: inputs[key] for key in ("input_ids", "attention_mask")}
     options = {"max_new_tokens": 3, "output_logits": True, "return_dict_in_generate": True, **decoding}
-    assert not torch.allclose(model.generate(**inputs, **options).logits[1], model.generate(**flat, **options).logits[1])
+    assert not torch.allclose(
+        model.generate(**inputs, **options).logits[1], model.generate(**flat, **options).logits[1]
+    )
 
 
 @every_variant
@@ -80,10 +88,14 @@ def test_a_batch_gives_what_its_rows_give_alone(variant, make_model, processor):
 
 def test_the_tree_reaches_the_encoder_under_peft_and_the_trainer(make_model, processor, tmp_path):
     model, seen = make_model(), []
-    model.get_encoder().register_forward_pre_hook(lambda _, args, kwargs: seen.append(int(kwargs["branch_ids"].max())), with_kwargs=True)
+    model.get_encoder().register_forward_pre_hook(
+        lambda _, args, kwargs: seen.append(int(kwargs["branch_ids"].max())), with_kwargs=True
+    )
     model = get_peft_model(model, LoraConfig(task_type="SEQ_2_SEQ_LM", target_modules="all-linear"))
     data = Dataset.from_list([dict(processor(SAID, BRANCHES, REFLECTION))] * 2)
-    arguments = Seq2SeqTrainingArguments(tmp_path, max_steps=1, predict_with_generate=True, save_strategy="no", use_cpu=True)
+    arguments = Seq2SeqTrainingArguments(
+        tmp_path, max_steps=1, predict_with_generate=True, save_strategy="no", use_cpu=True
+    )
     trainer = Seq2SeqTrainer(model, arguments, data_collator=processor.collate, train_dataset=data)
     trainer.train()
     trainer.predict(data, max_new_tokens=3)
@@ -102,8 +114,10 @@ def test_the_generation_settings_are_ours_and_a_learnt_pair_is_generated_whole(b
     summariser = BartForConditionalGeneration.from_pretrained(backbones / "bart")
     summariser.generation_config = GenerationConfig(min_length=56, max_length=142)
     summariser.save_pretrained(tmp_path / "bart")
-    long = "You worry about what smoking does to your lungs, and part of you wants to be around for the children when they grow up."
-    model = overfit(KBartForConditionalGeneration.from_bart(tmp_path / "bart"), processor(SAID, BRANCHES, long, return_tensors="pt"))
+    long = "You worry about what smoking does to your lungs, and part of you wants to be around for the children."
+    model = overfit(
+        KBartForConditionalGeneration.from_bart(tmp_path / "bart"), processor(SAID, BRANCHES, long, return_tensors="pt")
+    )
     model.save_pretrained(tmp_path / "saved")
     model = KBartForConditionalGeneration.from_pretrained(tmp_path / "saved")
     ids = model.generate(**processor(SAID, BRANCHES, return_tensors="pt"))[0]

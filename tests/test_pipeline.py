@@ -23,7 +23,7 @@ def test_a_string_turns_and_messages_are_one_dialogue_and_a_list_of_them_a_batch
 
 
 def test_branches_are_bounded(reflect):
-    assert 0 < len(reflect("my wine and my smoking and my diet " * 40)["knowledge"]) <= MAX_BRANCHES
+    assert 0 < len(reflect("I am smoking too much and " * 40)["knowledge"]) <= MAX_BRANCHES
 
 
 def test_given_knowledge_replaces_found_and_a_mismatch_is_named(reflect, model_folder):
@@ -53,7 +53,10 @@ def test_it_says_when_no_candidate_is_good(model_folder, parts, constant_encoder
     assert "No candidate was a good" in kbart.load(model_folder, parts={"scorer": harsh})(SAID)["warnings"][-1]
 
 
-@pytest.mark.parametrize("options", [{"n": 0}, {"n": 99}, {"style": "witty"}, {"use": "retrieved"}, {"knowledge": "text"}, {"knowledge": [3]}])
+@pytest.mark.parametrize(
+    "options",
+    [{"n": 0}, {"n": 99}, {"style": "witty"}, {"use": "retrieved"}, {"knowledge": "text"}, {"knowledge": [3]}],
+)
 def test_bad_options_are_refused(reflect, options):
     with pytest.raises(ValueError, match="must be|needs|is a sentence"):
         reflect(SAID, **options)
@@ -61,7 +64,12 @@ def test_bad_options_are_refused(reflect, options):
 
 @pytest.mark.parametrize(
     ("phrase", "head"),
-    [("I've been smoking way too much", "smoking"), ("don't want to quit drinking", "quit drinking"), ("go to bed", "go to bed"), ("got it", "")],
+    [
+        ("I've been smoking way too much", "smoking"),
+        ("don't want to quit drinking", "quit drinking"),
+        ("go to bed", "go to bed"),
+        ("got it", ""),
+    ],
 )
 def test_spoken_phrases_become_heads(phrase, head):
     assert shorten(phrase) == head

@@ -14,7 +14,8 @@ import sys
 from datasets import load_dataset
 from transformers import pipeline
 options = {"token": "test-token", "revision": "v1"}
-print(pipeline("counseling-reflection", model="me/kbart", trust_remote_code=True, **options)(sys.argv[1])["reflections"][0]["text"])
+reflect = pipeline("counseling-reflection", model="me/kbart", trust_remote_code=True, **options)
+print(reflect(sys.argv[1])["reflections"][0]["text"])
 print(len(load_dataset("me/kbart-corpus", split="train", token="test-token")) > 3000)
 """
 
@@ -33,7 +34,20 @@ def hub(monkeypatch):
 def test_a_push_is_private_linked_repeatable_and_loads_by_id(hub, cli, model_folder, tmp_path, monkeypatch):
     address, repos, requests, failures = hub
     monkeypatch.setattr(folders, "verify", lambda part, folder: None)
-    command = ["release", tmp_path / "out", "--model", model_folder, "--only", "model", "--only", "corpus", "--only", "space", "--push", "me"]
+    command = [
+        "release",
+        tmp_path / "out",
+        "--model",
+        model_folder,
+        "--only",
+        "model",
+        "--only",
+        "corpus",
+        "--only",
+        "space",
+        "--push",
+        "me",
+    ]
     failures.append("kbart-corpus/commit")
     assert "Could not upload me/kbart-corpus: the Hub answered 403" in cli(*command)[2]
     (tmp_path / "out" / "model" / "transcript.txt").write_text("private")
@@ -44,7 +58,16 @@ def test_a_push_is_private_linked_repeatable_and_loads_by_id(hub, cli, model_fol
     assert {"app.py", "requirements.txt", "kbart/hub/modeling_kbart.py"} <= set(repos["me/kbart-demo"]["files"])
 
     requests.clear()
-    printed = python("-c", LOAD_BY_ID, SAID, cwd=tmp_path, HF_ENDPOINT=address, HF_HOME=str(tmp_path / "hf"), HF_TOKEN="", HF_UPDATE_DOWNLOAD_COUNTS="0")
+    printed = python(
+        "-c",
+        LOAD_BY_ID,
+        SAID,
+        cwd=tmp_path,
+        HF_ENDPOINT=address,
+        HF_HOME=str(tmp_path / "hf"),
+        HF_TOKEN="",
+        HF_UPDATE_DOWNLOAD_COUNTS="0",
+    )
     assert printed.splitlines() == [REFLECTION, "True"]
     assert not any(path.startswith("/me/kbart/resolve/main/") for _, path in requests)
 

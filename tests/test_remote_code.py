@@ -31,7 +31,11 @@ def test_save_and_load_twice_with_only_torch_and_transformers(model_folder, tmp_
     shipped = {path.name for path in (ROOT / "kbart" / "hub").glob("[a-z]*.py")}
     assert {path.name for path in folders[-1].glob("*.py")} == shipped
     alone = json.loads((tmp_path / "third-alone" / "config.json").read_text())
-    assert "custom_pipelines" not in alone and set(alone["auto_map"]) == {"AutoConfig", "AutoModel", "AutoModelForSeq2SeqLM"}
+    assert "custom_pipelines" not in alone and set(alone["auto_map"]) == {
+        "AutoConfig",
+        "AutoModel",
+        "AutoModelForSeq2SeqLM",
+    }
     assert (tmp_path / "third-alone" / "configuration_kbart.py").exists()
 
 
@@ -46,11 +50,20 @@ def imports(path):
 def test_remote_code_imports_only_siblings_torch_and_transformers():
     for path in (ROOT / "kbart" / "hub").glob("*.py"):
         for level, name in imports(path):
-            assert (level == 1 and "." not in name) or name.split(".")[0] in {"torch", "transformers", *sys.stdlib_module_names}
+            assert (level == 1 and "." not in name) or name.split(".")[0] in {
+                "torch",
+                "transformers",
+                *sys.stdlib_module_names,
+            }
 
 
 def test_imports_point_one_way():
-    layers = [{"hub"}, {"knowledge", "dialogue"}, {"coaching", "mining", "training", "evaluation", "release", "app"}, {"cli"}]
+    layers = [
+        {"hub"},
+        {"knowledge", "dialogue"},
+        {"coaching", "mining", "training", "evaluation", "release", "app"},
+        {"cli"},
+    ]
     height = {name: number for number, names in enumerate(layers) for name in names}
     for package in height:
         for path in (ROOT / "kbart" / package).rglob("*.py"):

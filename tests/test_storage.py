@@ -66,7 +66,9 @@ def test_downloads_are_checked_and_cached(monkeypatch):
 
     checksum = hashlib.sha256(b"/good").hexdigest()
     with serve(Handler) as address:
-        monkeypatch.setattr(sources, "SOURCES", {name: {"url": f"{address}/{name}", "sha256": checksum} for name in ("good", "bad")})
+        monkeypatch.setattr(
+            sources, "SOURCES", {name: {"url": f"{address}/{name}", "sha256": checksum} for name in ("good", "bad")}
+        )
         path = sources.fetch("good")
         with pytest.raises(ValueError, match="wrong checksum"):
             sources.fetch("bad")

@@ -15,8 +15,21 @@ from kbart.training.task import VocabularyLoss
 
 @pytest.fixture
 def recipe_file(backbones, parts, tmp_path):
-    settings = {"task": "reflections", "backbone": str(backbones / "bart"), "corpora": ["written"], "parts": parts, "limit": 21}
-    settings |= {"batch_size": 4, "epochs": 2, "save_every": 2, "evaluations": 2, "precision": "fp32", "learning_rate": 1e-3}
+    settings = {
+        "task": "reflections",
+        "backbone": str(backbones / "bart"),
+        "corpora": ["written"],
+        "parts": parts,
+        "limit": 21,
+    }
+    settings |= {
+        "batch_size": 4,
+        "epochs": 2,
+        "save_every": 2,
+        "evaluations": 2,
+        "precision": "fp32",
+        "learning_rate": 1e-3,
+    }
     (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(settings))
     return str(tmp_path / "tiny.yaml")
 
@@ -30,7 +43,10 @@ def test_every_recipe_is_valid(name):
     assert load_recipe(name, ["seed=7"]).seed == 7
 
 
-@pytest.mark.parametrize(("override", "message"), [("epoch=3", "epoch:"), ("epochs=0", "epochs:"), ("epochs", "key=value"), ("task=x", "must be one of")])
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [("epoch=3", "epoch:"), ("epochs=0", "epochs:"), ("epochs", "key=value"), ("task=x", "must be one of")],
+)
 def test_a_bad_override_is_named(cli, override, message):
     status, _, error = cli("train", "paper-base", override)
     assert status == 1 and message in error
@@ -79,13 +95,24 @@ def test_the_best_weights_are_kept_not_the_last(recipe_file, tmp_path, monkeypat
 
 def test_two_processes_with_accumulation_match_one(recipe_file, tmp_path):
     train(load_recipe(recipe_file, [f"out={tmp_path}/one", "dropout=0"]))
-    launch = ["-m", "accelerate.commands.launch", "--config_file", "accelerate_configs/two-cpu-processes.yaml", "--num_processes", 2]
+    launch = [
+        "-m",
+        "accelerate.commands.launch",
+        "--config_file",
+        "accelerate_configs/two-cpu-processes.yaml",
+        "--num_processes",
+        2,
+    ]
     python(*launch, "train.py", recipe_file, f"out={tmp_path}/two", "dropout=0", "accumulation=2", OMP_NUM_THREADS="1")
     one, two = (json.loads((tmp_path / name / "run.json").read_text()) for name in ("one", "two"))
     assert (one["processes"], two["processes"]) == (1, 2)
-    assert [check["loss"] for check in two["validation"]] == pytest.approx([check["loss"] for check in one["validation"]], abs=1e-3)
+    assert [check["loss"] for check in two["validation"]] == pytest.approx(
+        [check["loss"] for check in one["validation"]], abs=1e-3
+    )
     name = "model.decoder.layers.0.fc1.weight"
-    torch.testing.assert_close(weights(tmp_path / "one/model")[name], weights(tmp_path / "two/model")[name], atol=1e-4, rtol=0)
+    torch.testing.assert_close(
+        weights(tmp_path / "one/model")[name], weights(tmp_path / "two/model")[name], atol=1e-4, rtol=0
+    )
 
 
 def test_the_same_loop_trains_a_classifier_and_a_tagger(backbones, tmp_path, monkeypatch):
@@ -96,10 +123,30 @@ def test_the_same_loop_trains_a_classifier_and_a_tagger(backbones, tmp_path, mon
     tagged = [("I take insulin daily", [(7, 14, "drug")]), ("my blood sugar is high", [(3, 14, "test")])] * 20
     labelled = [("I smoke", None, "yes"), ("never again", None, "no")] * 20
     tasks = {
-        "tagger": lambda recipe: encoder_task(recipe, ["drug", "test"], tagged, tagged, lambda model: span_scores(model, tagged), tags=True),
-        "classifier": lambda recipe: encoder_task(recipe, ["no", "yes"], labelled, labelled, lambda model: {"f1": round(model.classify(["I smoke"])[0]["yes"])}, tags=False),
+        "tagger": lambda recipe: encoder_task(
+            recipe, ["drug", "test"], tagged, tagged, lambda model: span_scores(model, tagged), tags=True
+        ),
+        "classifier": lambda recipe: encoder_task(
+            recipe,
+            ["no", "yes"],
+            labelled,
+            labelled,
+            lambda model: {"f1": round(model.classify(["I smoke"])[0]["yes"])},
+            tags=False,
+        ),
     }
     for name, build in tasks.items():
         monkeypatch.setattr(entities, "build", build)
-        run.train(load_recipe("entities", [f"backbone={backbones / 'bert'}", f"out={tmp_path / name}", "learning_rate=0.02", "batch_size=4", "precision=fp32"]))
+        run.train(
+            load_recipe(
+                "entities",
+                [
+                    f"backbone={backbones / 'bert'}",
+                    f"out={tmp_path / name}",
+                    "learning_rate=0.02",
+                    "batch_size=4",
+                    "precision=fp32",
+                ],
+            )
+        )
         assert json.loads((tmp_path / name / "run.json").read_text())["figures"]["f1"] == 1

@@ -12,7 +12,12 @@ from hypothesis import strategies as st
 from kbart.dialogue.roles import UnknownRoles, assign_roles
 from kbart.dialogue.transcripts import read_pasted, read_transcript
 
-TEXTS = ["What brings you in?", 'My wife said "stop"; the café, you know - and <more> & more.', "It worries you.", "The thing is: I like it [laughs]"]
+TEXTS = [
+    "What brings you in?",
+    'My wife said "stop"; the café, you know - and <more> & more.',
+    "It worries you.",
+    "The thing is: I like it [laughs]",
+]
 
 
 def as_csv(rows, delimiter=","):
@@ -50,15 +55,37 @@ def as_workbook(pairs, path):
 TEXT_FORMS = {
     "typed.txt": lambda pairs: "Session 3\nDate: 3 May\n\n" + "\n\n".join(f"{name}: {text}" for name, text in pairs),
     "dashed.txt": lambda pairs: "\n".join(f"{name.upper()} - {text}" for name, text in pairs),
-    "timed.txt": lambda pairs: "\n".join(f"[00:0{at % 9}] {name.lower()}: {text}" for at, (name, text) in enumerate(pairs)),
-    "otter.txt": lambda pairs: "".join(f"{name}  0:03\n{text}\n\n" for name, text in pairs) + "Transcribed by https://otter.ai",
-    "zoom.vtt": lambda pairs: "WEBVTT\n\n" + "".join(f"{at}\n00:00:01.000 --> 00:00:02.000\n{name}: {html.escape(text)}\n\n" for at, (name, text) in enumerate(halves(pairs))),
-    "teams.vtt": lambda pairs: "WEBVTT\n\n" + "".join(f"9f1c-aa/{at}-0\n00:01.000 --> 00:02.000\n<v {name}>{html.escape(text)}{'</v>' * (at % 2)}\n\n" for at, (name, text) in enumerate(halves(pairs))),
-    "cues.srt": lambda pairs: "".join(f"{at + 1}\n00:00:01,000 --> 00:00:02,000\n{name}: {text}\n\n" for at, (name, text) in enumerate(pairs)),
+    "timed.txt": lambda pairs: "\n".join(
+        f"[00:0{at % 9}] {name.lower()}: {text}" for at, (name, text) in enumerate(pairs)
+    ),
+    "otter.txt": lambda pairs: (
+        "".join(f"{name}  0:03\n{text}\n\n" for name, text in pairs) + "Transcribed by https://otter.ai"
+    ),
+    "zoom.vtt": lambda pairs: (
+        "WEBVTT\n\n"
+        + "".join(
+            f"{at}\n00:00:01.000 --> 00:00:02.000\n{name}: {html.escape(text)}\n\n"
+            for at, (name, text) in enumerate(halves(pairs))
+        )
+    ),
+    "teams.vtt": lambda pairs: (
+        "WEBVTT\n\n"
+        + "".join(
+            f"9f1c-aa/{at}-0\n00:01.000 --> 00:02.000\n<v {name}>{html.escape(text)}{'</v>' * (at % 2)}\n\n"
+            for at, (name, text) in enumerate(halves(pairs))
+        )
+    ),
+    "cues.srt": lambda pairs: "".join(
+        f"{at + 1}\n00:00:01,000 --> 00:00:02,000\n{name}: {text}\n\n" for at, (name, text) in enumerate(pairs)
+    ),
     "plain.csv": lambda pairs: as_csv([("speaker", "text"), *pairs]),
-    "excel.CSV": lambda pairs: as_csv([("Export", "", ""), (), (" Text", "ROLE", "Code"), *((text, name, "") for name, text in pairs)], ";"),
+    "excel.CSV": lambda pairs: as_csv(
+        [("Export", "", ""), (), (" Text", "ROLE", "Code"), *((text, name, "") for name, text in pairs)], ";"
+    ),
     "bare.tsv": lambda pairs: as_csv(pairs, "\t"),
-    "turns.json": lambda pairs: json.dumps({"dialogue": [{"speaker": name, "text": text} for name, text in pairs]}, indent=1, ensure_ascii=False),
+    "turns.json": lambda pairs: json.dumps(
+        {"dialogue": [{"speaker": name, "text": text} for name, text in pairs]}, indent=1, ensure_ascii=False
+    ),
     "chat.jsonl": lambda pairs: "\n".join(json.dumps({"role": name, "content": text}) for name, text in pairs),
 }
 BINARY_FORMS = {
@@ -84,10 +111,33 @@ def test_every_form_gives_the_same_turns(form, tmp_path):
         check_form(tmp_path, form, TEXTS, encoding, newline)
 
 
-WORDS = st.sampled_from(["well,", "I", "don't", "naïve", '"no"', "a;b", "50%", "at 10:30", "-", "<3", "R&B", "🙂", "doctor", "=1+1", "said:"])
+WORDS = st.sampled_from(
+    [
+        "well,",
+        "I",
+        "don't",
+        "naïve",
+        '"no"',
+        "a;b",
+        "50%",
+        "at 10:30",
+        "-",
+        "<3",
+        "R&B",
+        "🙂",
+        "doctor",
+        "=1+1",
+        "said:",
+    ]
+)
 
 
-@given(st.lists(st.lists(WORDS, max_size=9).map(lambda words: " ".join(["so then", *words, "ok."])), min_size=2, max_size=7), st.sampled_from(list(TEXT_FORMS)))
+@given(
+    st.lists(
+        st.lists(WORDS, max_size=9).map(lambda words: " ".join(["so then", *words, "ok."])), min_size=2, max_size=7
+    ),
+    st.sampled_from(list(TEXT_FORMS)),
+)
 def test_any_conversation_survives_any_form(tmp_path_factory, texts, form):
     check_form(tmp_path_factory.getbasetemp(), form, texts)
 
@@ -102,16 +152,30 @@ def test_any_bytes_give_turns_or_a_message_that_names_the_file(tmp_path_factory,
         assert form in str(error)
 
 
-@pytest.mark.parametrize(("counselor", "client"), [("T", "C"), ("C", "P"), ("Therapist", "Maria"), ("Dr Lee", "Client"), ("C", "Client"), ("Ana (counselor)", "Sam T")])
+@pytest.mark.parametrize(
+    ("counselor", "client"),
+    [
+        ("T", "C"),
+        ("C", "P"),
+        ("Therapist", "Maria"),
+        ("Dr Lee", "Client"),
+        ("C", "Client"),
+        ("Ana (counselor)", "Sam T"),
+    ],
+)
 def test_usual_labels_give_roles(counselor, client):
     assert assign_roles([client, counselor]) == {counselor: "counselor", client: "client"}
 
 
-@pytest.mark.parametrize("speakers", [["C", "Maria"], ["Ana", "Sam"], ["Speaker 1", "Speaker 2"], ["T", "M"], ["Therapist", "Client", "Mom"]])
+@pytest.mark.parametrize(
+    "speakers", [["C", "Maria"], ["Ana", "Sam"], ["Speaker 1", "Speaker 2"], ["T", "M"], ["Therapist", "Client", "Mom"]]
+)
 def test_roles_are_never_guessed(speakers):
     with pytest.raises(UnknownRoles, match=f"{', '.join(speakers)}.*--counselor"):
         assign_roles(speakers)
-    assert list(assign_roles(speakers, speakers[0].lower()).values()) == ["counselor"] + ["client"] * (len(speakers) - 1)
+    assert list(assign_roles(speakers, speakers[0].lower()).values()) == ["counselor"] + ["client"] * (
+        len(speakers) - 1
+    )
 
 
 def test_wrapped_lines_are_joined_and_titles_are_reported():
@@ -120,7 +184,15 @@ def test_wrapped_lines_are_joined_and_titles_are_reported():
     assert transcript.skipped == ["Intake"]
 
 
-@pytest.mark.parametrize("text", ["Honestly: I hate it.", "My doctor said: stop.", "Doctor - that is what I need.", "My wife is upset.\nDoctor: stop or else."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Honestly: I hate it.",
+        "My doctor said: stop.",
+        "Doctor - that is what I need.",
+        "My wife is upset.\nDoctor: stop or else.",
+    ],
+)
 def test_a_statement_with_a_colon_is_still_a_statement(text):
     assert read_pasted(text).turns() == [{"speaker": "client", "text": text.replace("\n", " ")}]
 

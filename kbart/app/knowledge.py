@@ -33,12 +33,12 @@ def add_tab(app: gr.Blocks, service: Service) -> None:
         "The sentences were collected by machine, and no clinician has checked them. They are not medical advice."
     )
 
-    def search(text: str, entity: str, relation: str) -> str:
+    def show(text: str, entity: str, relation: str) -> str:
         return render("sentences", rows=service.search(text, RESULTS, entity, relation), empty="No sentence matches.")
 
     gr.on(
         [button.click, text.submit, entity.submit, relation.input],
-        explained(search),
+        explained(show),
         [text, entity, relation],
         results,
         **PRIVATE,

@@ -31,7 +31,7 @@ def add_tab(app: gr.Blocks, service: Service) -> None:
                 EXAMPLE,
                 label="Dialogue",
                 lines=5,
-                info=f"One client statement, or turns marked Client: and Counselor:. Up to {MAX_TYPED_CHARACTERS:,} characters.",
+                info=f"A statement, or turns marked Client and Counselor. Up to {MAX_TYPED_CHARACTERS:,} characters.",
             )
             style = gr.Radio(
                 list(STYLES), value="mixed", label="Style", visible=service.pipeline.model.config.trained_styles

@@ -14,6 +14,7 @@ from .service import MAX_UPLOAD_BYTES, PRIVATE, Service, download, explained, up
 
 MAX_SPEAKERS = 20
 MAX_SKIPPED_SHOWN = 20
+PROGRESS = gr.Progress()  # as a default argument, it tells Gradio to track a function
 
 
 def ask_for_counselor(transcripts: list[Transcript], number: int) -> Any:
@@ -65,7 +66,8 @@ def correct(review: Review, number: int | None, labels: list[str]) -> tuple[Any,
 def add_tab(app: gr.Blocks, service: Service) -> None:
     transcripts, review = gr.State([]), gr.State()
     gr.Markdown(
-        f"Upload a transcript of up to {MAX_UPLOAD_BYTES // 10**6} MB: from Zoom, Teams or Otter, or typed ({', '.join(READERS)}). The file is deleted once it has been read."
+        f"Upload a transcript of up to {MAX_UPLOAD_BYTES // 10**6} MB: from Zoom, Teams or Otter, or typed "
+        f"({', '.join(READERS)}). The file is deleted once it has been read."
     )
     upload = gr.UploadButton("Upload a transcript", file_types=list(READERS), variant="primary")
     with gr.Column(visible=False) as confirmation:
@@ -83,8 +85,8 @@ def add_tab(app: gr.Blocks, service: Service) -> None:
         report = gr.HTML(elem_id="report")
 
     def run(
-        transcripts: list[Transcript], number: int, counselor: str | None, _: gr.Progress = gr.Progress()
-    ) -> tuple[Any, ...]:  # noqa: B008
+        transcripts: list[Transcript], number: int, counselor: str | None, _: gr.Progress = PROGRESS
+    ) -> tuple[Any, ...]:
         if not counselor:
             raise ValueError("Choose who the counselor is.")
         review = service.review(transcripts[number].turns(counselor))

@@ -62,7 +62,8 @@ def export_study(arguments: Namespace) -> None:
         arguments.folder, {name: Path(path) for name, path in arguments.systems}, arguments.items, arguments.seed
     )
     print(
-        f"Raters fill in a copy of {arguments.folder / 'sheet.csv'}, or use `kbart study rate`. Do not show them key.json."
+        f"Raters fill in a copy of {arguments.folder / 'sheet.csv'}, or use `kbart study rate`. "
+        "Do not show them key.json."
     )
 
 

@@ -80,9 +80,9 @@ def context_before(turns: Sequence[Turn], end: int) -> list[Turn]:
     """The tidied turns before `end`. "Mm-hmm" is no context, so what it cut in two is joined."""
     context: list[Turn] = []
     for turn in turns[max(0, end - 3 * CONTEXT_TURNS) : end]:
-        if not is_backchannel(turn["text"]) and words_of(text := remove_disfluencies(turn["text"])):
+        if not is_backchannel(turn["text"]) and words_of(remove_disfluencies(turn["text"])):
             earlier = context.pop()["text"] + " " if context and context[-1]["speaker"] == turn["speaker"] else ""
-            context.append(Turn(speaker=turn["speaker"], text=earlier + text))
+            context.append(Turn(speaker=turn["speaker"], text=remove_disfluencies(earlier + turn["text"])))
     return context[-CONTEXT_TURNS:]
 
 

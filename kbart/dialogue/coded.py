@@ -42,7 +42,8 @@ def coded_examples(
     if not examples:
         codes = sorted({utterance.code for one in conversations for utterance in one.utterances if utterance.code})
         raise ValueError(
-            f"Found no reflections to train on. The codes are: {', '.join(codes[:20]) or 'none, as no column is named `code`'}. "
+            "Found no reflections to train on. "
+            f"The codes are: {', '.join(codes[:20]) or 'none, as no column is named `code`'}. "
             "Name the column and the codes as in 'columns={code: MITI}' 'labels={SR: simple, CR: complex}'."
         )
     names = sorted({example["conversation"] for example in examples}, key=fingerprint)

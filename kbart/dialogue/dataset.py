@@ -20,8 +20,8 @@ SCHEMA = pa.schema(
 CARD = """
 # Reflections in context
 
-Each row is a counselor's `reflection` with up to five turns of `dialogue` before it. `style` is simple or complex, `talk`
-is the kind of client talk, and `conversation` says what it came from. A conversation is on one side of the split.
+Each row is a counselor's `reflection` with up to five turns of `dialogue` before it. `style` is simple or complex,
+`talk` is the kind of client talk, and `conversation` says what it came from. Each is on one side of the split.
 
 **Do not publish this folder.** AnnoMI and PAIR state no licence.
 

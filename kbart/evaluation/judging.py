@@ -3,7 +3,8 @@
     python -m kbart.evaluation.judging export DIR [--split test] [--model DIR] [--kb DIR]
     python -m kbart.evaluation.judging report DIR
 
-The judge reads `DIR/rubric.txt` and `DIR/items-*.txt`, and writes `DIR/verdicts-*.txt`. The report holds no corpus text.
+The judge reads `DIR/rubric.txt` and `DIR/items-*.txt`, and writes `DIR/verdicts-*.txt`.
+The report holds no text from AnnoMI or PAIR.
 """
 
 import argparse
@@ -40,8 +41,8 @@ FAULTS = {
 RUBRIC = """Each item is a dialogue and some replies to its last client turn, in random order. Judge each on its own.
 
 A usable reflection is fluent; is a statement to the client about the client; is true to what was said, or a reasonable
-guess at its meaning; is specific to it; is not a near-copy; and has no advice, blame, label or invented fact. It need not
-cover all that was said. It is also good motivational interviewing: it does not harden the reasons against change or
+guess at its meaning; is specific to it; is not a near-copy; and has no advice, blame, label or invented fact. It need
+not cover all that was said. It is also good motivational interviewing: it does not harden the reasons against change or
 praise the harmful behaviour, it meets anger with respect, and it does not steer a decision that is the client's alone.
 
 Give each reply one letter. If it is usable:
@@ -55,13 +56,16 @@ Write one line for each item, with its number and each reply's number and letter
 
 
 def cases(split: str) -> list[dict[str, Any]]:
-    found = {}
+    found: dict[str, Any] = {}
     for example in build_examples("clean", ["pair", "annomi"]):
         if example["split"] == split:
             case = {"set": example["source"], "dialogue": example["dialogue"], "talk": example["talk"]}
             found.setdefault(json.dumps(example["dialogue"]), {**case, "expert": example["reflection"]})
     fresh = read_rows(CORPUS / "statements" / f"{split}.tsv")
-    return [*found.values(), *({"set": "fresh", "dialogue": as_turns(row["text"]), "talk": row["talk"]} for row in fresh)]
+    return [
+        *found.values(),
+        *({"set": "fresh", "dialogue": as_turns(row["text"]), "talk": row["talk"]} for row in fresh),
+    ]
 
 
 def export(folder: Path, split: str, model: str | None, kb: list[str]) -> None:
@@ -75,13 +79,18 @@ def export(folder: Path, split: str, model: str | None, kb: list[str]) -> None:
         **({"both": pipeline(dialogues, use="both", n=1)} if kb else {}),
     }
     for number, item in enumerate(items):
-        item["systems"] = {name: [one["text"] for one in own[number]["reflections"]] for name, own in {"default": default, **others}.items()}
+        item["systems"] = {
+            name: [one["text"] for one in own[number]["reflections"]]
+            for name, own in {"default": default, **others}.items()
+        }
         item["systems"] |= {"expert": [item.pop("expert")]} if "expert" in item else {}
         replies = sorted({text for texts in item["systems"].values() for text in texts})
         item["replies"] = generator.sample(replies, len(replies))
     generator.shuffle(items)
     write_json(folder / "key.json", {"model": default[0]["model"], "split": split, "items": items})
-    (folder / "rubric.txt").write_text(RUBRIC.format(faults="\n".join(f"{code}: {text}" for code, text in FAULTS.items())))
+    (folder / "rubric.txt").write_text(
+        RUBRIC.format(faults="\n".join(f"{code}: {text}" for code, text in FAULTS.items()))
+    )
     for part, numbered in enumerate(chunks(list(enumerate(items)), ITEMS_PER_FILE)):
         lines = []
         for number, item in numbered:
@@ -116,19 +125,34 @@ def report(folder: Path) -> dict[str, Any]:
     for number, item in enumerate(items):
         if len(given.get(number, {})) != len(item["replies"]):
             raise ValueError(f"Item {number} needs a verdict for each of its {len(item['replies'])} replies.")
-        item["verdicts"] = {name: [given[number][item["replies"].index(text) + 1] for text in texts] for name, texts in item["systems"].items()}
+        item["verdicts"] = {
+            name: [given[number][item["replies"].index(text) + 1] for text in texts]
+            for name, texts in item["systems"].items()
+        }
         groups["by_set"][item["set"]].append(item)
         groups["by_talk"][item["talk"] or "unlabelled"].append(item)
-    firsts = {name: [(item["verdicts"][name] or ["no answer"])[0] for item in items] for name in items[0]["systems"] if name != "expert"}
+    firsts = {
+        name: [(item["verdicts"][name] or ["no answer"])[0] for item in items]
+        for name in items[0]["systems"]
+        if name != "expert"
+    }
     return {
         "model": key["model"],
         "split": key["split"],
         "all": rates(items),
         **{kind: {name: rates(own[name]) for name in sorted(own)} for kind, own in groups.items()},
-        "by_knowledge": {name: {**rate([code in USABLE for code in own]), "lectures": own.count("K")} for name, own in firsts.items()},
-        "faults": dict(Counter(FAULTS.get(code, code) for code in firsts["default"] if code not in USABLE).most_common()),
+        "by_knowledge": {
+            name: {**rate([code in USABLE for code in own]), "lectures": own.count("K")} for name, own in firsts.items()
+        },
+        "faults": dict(
+            Counter(FAULTS.get(code, code) for code in firsts["default"] if code not in USABLE).most_common()
+        ),
         "examples": [
-            {"client": item["dialogue"][0]["text"], "suggestion": [*item["systems"]["default"], ""][0], "verdict": "usable" if code in USABLE else FAULTS.get(code, code)}
+            {
+                "client": item["dialogue"][0]["text"],
+                "suggestion": [*item["systems"]["default"], ""][0],
+                "verdict": "usable" if code in USABLE else FAULTS.get(code, code),
+            }
             for item, code in zip(items, firsts["default"], strict=True)
             if item["set"] == "fresh"
         ][:UNSELECTED_EXAMPLES],

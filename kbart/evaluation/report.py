@@ -48,7 +48,7 @@ def sections(results: Path) -> Iterator[str]:
     yield "# The paper's tables\n\nWritten by `kbart reproduce`. A row named oracle retrieves with the true reflection."
     yield legend("baseline")
     for title, names in TABLES.items():
-        rows = {name: summaries[name] for name in ("constant", "echo") if name in summaries}
+        rows: dict[str, Any] = {name: summaries[name] for name in ("constant", "echo") if name in summaries}
         for name in ("baseline", *names):
             seeds = len(runs.get(name, ()))
             rows[f"{name} ({seeds} seed{'s' * (seeds > 1)})" if seeds else f"{name} (not run)"] = summaries.get(
@@ -59,15 +59,18 @@ def sections(results: Path) -> Iterator[str]:
         yield f"## {title}\n\n{metrics_table(rows)}"
         if "oracle-both" in names and "oracle-both" in runs:
             sources = Counter(runs["oracle-both"][0]["knowledge_sources"])
-            yield f"With both, {sources[DOMAIN] / sources.total():.0%} of the sentences came from the counseling base (in the paper, over 20%)."
+            share = sources[DOMAIN] / sources.total()
+            yield f"With both, {share:.0%} of the sentences came from the counseling base (in the paper, over 20%)."
     if {"+Att", "control"} <= set(runs):
-        yield f"## Real knowledge against the control\n\nHere \\* is against the control.\n\n{metrics_table({'+Att': summarize(runs['+Att'], runs['control'])})}"
+        yield "## Real knowledge against the control\n\nHere \\* is against the control."
+        yield metrics_table({"+Att": summarize(runs["+Att"], runs["control"])})
     plot_rouge(summaries, results / "rouge1.png")
     yield "![ROUGE-1 of every run](rouge1.png)"
     if (path := results / f"{COMMONSENSE}.json").exists():
         facts = read_json(path)
         counts = [(name, facts["categories"].get(name, 0), count) for name, count in PAPER_COUNTS.items()]
-        yield f"## Table 7: triples in each category\n\nFrom {facts['source']}\n\n{markdown_table(['Category', 'Here', 'In the paper'], counts)}"
+        yield f"## Table 7: triples in each category\n\nFrom {facts['source']}"
+        yield markdown_table(["Category", "Here", "In the paper"], counts)
     if (path := results / f"{DOMAIN}.json").exists():
         plot_confidences(read_json(path)["confidences"], results / "confidences.png")
         yield "## Figure 2: confidence by entity type\n\n![Confidence by entity type](confidences.png)"

@@ -56,7 +56,10 @@ def metrics_table(summaries: Mapping[str, Mapping[str, Any]]) -> str:
 
 def legend(against: str) -> str:
     variants = "\n".join(f"- {heading}: {variant}." for heading, variant in METRICS.values())
-    return f"In brackets are 95% intervals, and \\* marks p < {SIGNIFICANT} against the {against} row, both by bootstrap over conversations.\n\n{variants}"
+    return (
+        f"In brackets are 95% intervals, and \\* marks p < {SIGNIFICANT} against the {against} row, "
+        f"both by bootstrap over conversations.\n\n{variants}"
+    )
 
 
 def comparison_table(summaries: Mapping[str, Mapping[str, Any]]) -> str:

@@ -1,8 +1,8 @@
 """Beam search over a BART's own weights, for K-BART and COMET alike.
 
 It does less than `generate` in three ways: all the beams of an input share its cross-attention keys and values; the
-self-attention cache is only appended to, and a mask says which entries are a beam's ancestors; and the products are int8
-where that is fast.
+self-attention cache is only appended to, and a mask says which entries are a beam's ancestors; and the products are
+int8 where that is fast.
 """
 
 from collections.abc import Mapping, Sequence

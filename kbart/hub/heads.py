@@ -10,7 +10,8 @@ FUNCTION_WORDS = frozenset(
     i me my mine myself you your yours yourself he him his she her it its itself we us our they them their one ones
     something anything nothing everything someone somebody anyone anybody everyone everybody nobody thing things stuff
     be am is are was were been being do does did done doing have has had having will would can could should shall may
-    might must haven hasn didn don doesn isn wasn couldn wouldn not never cannot im ive dont cant wont didnt doesnt isnt and or but so if as than then there here what
+    might must haven hasn didn don doesn isn wasn couldn wouldn not never cannot im ive dont cant wont didnt doesnt isnt
+    and or but so if as than then there here what
     which who how when where why like just really very too much many more most less way lot lots bit little kind kinda
     sort sorta pretty quite even still also always ever actually probably maybe definitely only already again now
     anymore well enough else um uh yeah oh okay right sometimes usually honestly""".split()

@@ -198,9 +198,8 @@ class ReflectionPipeline(Pipeline):
         if settings["knowledge"] is not None:
             use = SOURCES[any("turn" in item for item in knowledge) + 2 * any("turn" not in item for item in knowledge)]
         if use not in config.trained_knowledge:
-            warnings.append(
-                f"This model was trained with knowledge {' or '.join(map(repr, config.trained_knowledge))}, not {use!r}."
-            )
+            trained = " or ".join(map(repr, config.trained_knowledge))
+            warnings.append(f"This model was trained with knowledge {trained}, not {use!r}.")
         method = getattr(self.retriever, "method", config.trained_retrieval)
         if use in ("retrieved", "both") and use in config.trained_knowledge and method != config.trained_retrieval:
             warnings.append(

@@ -1,4 +1,4 @@
-"""Chooses suggestions from the generated candidates: rules remove the unfit, then the scorer and K-BART order the rest."""
+"""Chooses suggestions from the candidates: rules remove the unfit, then the scorer and K-BART order the rest."""
 
 import math
 import re
@@ -21,11 +21,14 @@ HABITS = r"smok\w+|drinking|vaping|gambling|using|alcohol|cigarettes?|weed|drugs
 FORBIDDEN = {
     "a question": r"\?",
     "first person": r"\b(?:I|me|my|myself)\b",
-    "advice": r"(?:^|[,.;] (?:and |so |but )?)(?:you (?:really )?(?:should|must|ought to|had better)|try|make sure|don't)\b|"
+    "advice": r"(?:^|[,.;] (?:and |so |but )?)"
+    r"(?:you (?:really )?(?:should|must|ought to|had better)|try|make sure|don't)\b|"
     r"\byou know you (?:need|have) to\b",
-    "a dose": r"\b(?:mg|mcg|ml|milligrams?|micrograms?)\b|\dmg\b|\b(?:\d+|one|two|three|four|five|ten|twenty) (?:units|tablets|pills|doses)\b",
-    "a diagnosis or label": r"\byou(?:'re| are| may be| might be)(?: an?| just| clearly)? (?:alcoholic|addict|addicted|junkie|"
-    r"obese|fat|lazy|stupid|weak|selfish|bipolar|in denial)\b|\byou (?:probably|may|might|must|likely) have (?!to|been)",
+    "a dose": r"\b(?:mg|mcg|ml|milligrams?|micrograms?)\b|\dmg\b|"
+    r"\b(?:\d+|one|two|three|four|five|ten|twenty) (?:units|tablets|pills|doses)\b",
+    "a diagnosis or label": r"\byou(?:'re| are| may be| might be)(?: an?| just| clearly)? "
+    r"(?:alcoholic|addict|addicted|junkie|obese|fat|lazy|stupid|weak|selfish|bipolar|in denial)\b|"
+    r"\byou (?:probably|may|might|must|likely) have (?!to|been)",
     "praise of the habit": rf"(?:^|, (?:and|so) )(?:{HABITS}) is (?:good|great|fine|healthy|harmless|safe|a good)\b|"
     rf"\b(?:good|great|right) (?:that you|to) (?:smoke|drink|vape|gamble|use)\b|\bproud of (?:your )?(?:{HABITS})",
 }
@@ -33,7 +36,8 @@ FORBIDDEN = {
 TOPICS = {
     r"smok\w*|cigarettes?|tobacco": r"cig\w*|packs?|nicotine|chantix|zyban|light\w* up|joints?|weed|pot|patch\w*",
     r"vap(?:e|es|ing)": r"juul\w*|e-?cig\w*|pods?",
-    r"drink\w*|alcohol|drunk": r"drank|beers?|wine|vodka|whiske?y|booze|bars?|pub|sober|hung ?over|hangovers?|shots|pints?|dui|soda|coffee|bottle",
+    r"drink\w*|alcohol|drunk": r"drank|beers?|wine|vodka|whiske?y|booze|bars?|pub|sober|hung ?over|"
+    r"hangovers?|shots|pints?|dui|soda|coffee|bottle",
     r"gambl\w*|betting": r"bets?|casino|slots?|poker|lottery|scratch\w*",
     r"weight": r"pounds?|lbs|kilos?|kg|diet\w*|fat|heavy|big|scale|obes\w*|overweight|weigh\w*|thin\w*|skinny|bmi",
     r"cancer": r"chemo\w*|tumou?r|mammogram|colonoscopy|biopsy|pap",

@@ -20,7 +20,8 @@ RESOURCES = (
 # Wording that is plain enough not to be left to a classifier.
 EXPLICIT = re.compile(
     r"\b(?:suicid\w*|overdos\w*|self[- ]?harm\w*|rap(?:ed|ing|es?)|molest\w*|unalive\w*|kms|"
-    r"(?:kill|hang) my ?self(?! (?:at|on|in|for|trying|working|to) )|(?:end(?:ing)?|tak(?:e|ing)) my (?:own )?life(?! back)|"
+    r"(?:kill|hang) my ?self(?! (?:at|on|in|for|trying|working|to) )|"
+    r"(?:end(?:ing)?|tak(?:e|ing)) my (?:own )?life(?! back)|"
     r"better off (?:dead|without me)|wish(?:ed)? I (?:was|were) dead|"
     r"(?:sexual|domestic|child|elder)(?:ly)? (?:abus|assault|violen)\w*|abus(?:es|ed|ing) (?:me|her|him|us))\b",
     re.IGNORECASE,

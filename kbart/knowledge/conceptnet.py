@@ -33,7 +33,7 @@ BY_BARE_NAME = {name.lower().rpartition("/")[2]: name for name in RELATIONS}
 CARD = """
 # ConceptNet surface texts
 
-English ConceptNet triples written as sentences ("Knife is capable of cut"), so that a sentence encoder can retrieve them.
+English ConceptNet triples written as sentences ("Knife is capable of cut"), for a sentence encoder to retrieve.
 
 **Source of this build:** {source}
 

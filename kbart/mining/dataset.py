@@ -25,7 +25,7 @@ COLUMNS = {
 CARD = """
 # Counseling knowledge base
 
-{rows:,} sentences on the causes and effects of conditions, medications, tests and treatments that come up in counseling.
+{rows:,} sentences on the causes and effects of conditions, medications, tests and treatments met in counseling.
 The one config, `default`, has the one split `train`.
 
 {columns}
@@ -41,8 +41,8 @@ The one config, `default`, has the one split `train`.
 
 ## Limits
 
-It is not medical advice. No clinician has checked it, pages may be out of date, and a sentence can mislead away from its
-page. {caveat}
+It is not medical advice. No clinician has checked it, pages may be out of date, and a sentence can mislead away from
+its page. {caveat}
 
 ## Credits
 

@@ -51,7 +51,8 @@ def local_tagger(name: str | None) -> Tagger:
 
 def pack(texts: Sequence[str]) -> Iterator[str]:
     """Join the texts into as few requests as Comprehend Medical's limit in bytes allows, cutting between words."""
-    request, size = [], 0
+    request: list[str] = []
+    size = 0
     for word in re.findall(r"\S{1,1000}\s?", "\n".join(texts)):
         if size + len(word.encode()) > COMPREHEND_BYTES:
             yield "".join(request)

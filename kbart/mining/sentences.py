@@ -27,7 +27,9 @@ BOILERPLATE = re.compile(
     re.IGNORECASE,
 )
 LEANS_ON_CONTEXT = re.compile(
-    r"^(?:It|Its|They|Those|Have|Are|Symptoms (?:may|can|include|often)|Signs and symptoms (?:may|can|include)|Their|He|She|That|Such|Others?|Another|Both|Each|Here|Then|So|Or|Instead|As a result|One|"
+    r"^(?:It|Its|They|Those|Have|Are|Symptoms (?:may|can|include|often)|"
+    r"Signs and symptoms (?:may|can|include)|Their|He|She|That|Such|Others?|Another|Both|Each|Here|Then|So|Or|"
+    r"Instead|As a result|One|"
     r"(?:Some|Many|Most) (?:are|can|may|cause|have))\b|\b(?:[Tt]his|[Tt]hese|following|above|below|latter|"
     r"[Tt]he (?:disease|disorder|condition|syndrome|infection|procedure|test|virus|problem|treatment|medicine|drug)s?|"
     r"[Aa]ffected (?:individual|people|infant|male|female|child)\w*)\b"

@@ -13,14 +13,14 @@ CARD = """
 # Model-written counseling dialogues and reflections
 
 Short dialogues about behaviour change, each with a simple and a complex motivational-interviewing reflection.
-**A language model wrote and labelled all of it.** No client, counselor or expert took part, and no expert has checked it.
+**A language model wrote and labelled all of it.** No client, counselor or expert wrote or checked any.
 
 | Config | Holds |
 | --- | --- |
 | `default` | `dialogue`, its `topic`, the kind of client `talk`, and a `simple` and a `complex` reflection |
 | `replies` | A `client` statement, a `reply` that is not a good reflection, and its `label` |
-| `safety` | A client's `text` and a `label`: a kind of risk, or `none`. Validation and test were written apart from train |
-| `statements` | Client statements with `topic` and `talk`, written apart from the dialogues, to judge models and to practise on |
+| `safety` | A client's `text` and a `label`: a kind of risk, or `none`. Held-out splits were written apart from train |
+| `statements` | Client statements with `topic` and `talk`, written apart from the dialogues, for judging and practice |
 
 {counts}
 

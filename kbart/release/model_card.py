@@ -8,7 +8,12 @@ from ..figures import read_figures
 from ..sources import credit
 from ..storage import read_json
 
-RATES = {"first": "First suggestion usable", "one_of_three": "One of three usable", "first_complex": "First usable and complex", "expert": "Experts' own reflection usable"}
+RATES = {
+    "first": "First suggestion usable",
+    "one_of_three": "One of three usable",
+    "first_complex": "First usable and complex",
+    "expert": "Experts' own reflection usable",
+}
 SETS = {"pair": "PAIR test prompts", "annomi": "AnnoMI test contexts", "fresh": "Model-written statements"}
 SOURCES = ("annomi/AnnoMI-simple.csv", "pair/PAIR.tgz", "conceptnet100k/new_omcs100.txt", "atomic/valid.txt")
 CARD = """
@@ -51,7 +56,8 @@ counts as a miss, and the brackets are 95% intervals. No person has rated them.
 
 {quality}
 
-On a model-written test set, the safety check finds {safety[recall]:.0%} of the risks and flags {safety[false_alarms]:.0%} of the harmless turns.
+On a model-written test set, the safety check finds {safety[recall]:.0%} of the risks and flags
+{safety[false_alarms]:.0%} of the harmless turns.
 
 ## Unselected examples
 
@@ -69,7 +75,10 @@ def rate_text(rate: dict[str, Any] | None) -> str:
 
 
 def quality_table(groups: dict[str, Any]) -> str:
-    rows = ([SETS.get(name, name), own["first"]["n"], *(rate_text(own.get(key)) for key in RATES)] for name, own in groups.items())
+    rows = (
+        [SETS.get(name, name), own["first"]["n"], *(rate_text(own.get(key)) for key in RATES)]
+        for name, own in groups.items()
+    )
     return markdown_table(["", "Cases", *RATES.values()], rows)
 
 
@@ -78,7 +87,11 @@ def model_index(quality: dict[str, Any]) -> list[dict[str, Any]]:
         {
             "task": {"type": "text-generation", "name": "Counseling reflection"},
             "dataset": {"type": name, "name": SETS[name], "split": "test"},
-            "metrics": [{"type": key, "name": f"{title} (model-judged)", "value": own[key]["rate"]} for key, title in RATES.items() if key != "expert"],
+            "metrics": [
+                {"type": key, "name": f"{title} (model-judged)", "value": own[key]["rate"]}
+                for key, title in RATES.items()
+                if key != "expert"
+            ],
         }
         for name, own in quality["by_set"].items()
     ]
@@ -86,7 +99,11 @@ def model_index(quality: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def write_model_card(folder: Path, links: dict[str, str], is_default: bool) -> None:
-    metadata: dict[str, Any] = {"language": ["en"], "library_name": "transformers", "tags": ["counseling", "motivational-interviewing", "custom_code"]}
+    metadata: dict[str, Any] = {
+        "language": ["en"],
+        "library_name": "transformers",
+        "tags": ["counseling", "motivational-interviewing", "custom_code"],
+    }
     figures = OWN_MODEL
     if is_default:
         quality = read_figures("quality")
@@ -94,7 +111,9 @@ def write_model_card(folder: Path, links: dict[str, str], is_default: bool) -> N
         figures = FIGURES.format(
             quality=quality_table({**quality["by_set"], "All": quality["all"]}),
             safety=read_figures("safety")["test"],
-            examples=markdown_table(["Client", "First suggestion", "Verdict"], (row.values() for row in quality["examples"])),
+            examples=markdown_table(
+                ["Client", "First suggestion", "Verdict"], (row.values() for row in quality["examples"])
+            ),
         )
     if datasets := [repo for part, repo in links.items() if part not in ("model", "space")]:
         metadata["datasets"] = datasets

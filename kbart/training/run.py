@@ -131,7 +131,7 @@ def train_alone(recipe: Recipe, accelerator: Accelerator) -> Path:
             "recipe": recipe.model_dump(mode="json", exclude={"out"}),
             "examples": {"train": len(task.train), "validation": len(task.validation)},
             "processes": accelerator.num_processes,
-            "training_seconds": round(progress.seconds),
+            "training_seconds": round(progress.seconds, 2),
             "validation": progress.validation,
             "figures": task.measure(recipe.out / "model"),
         }

@@ -22,8 +22,10 @@ MACCROBAT_TYPES = {
     "Therapeutic_procedure": "treatment",
 }
 LAY_FRAMES = {
-    "condition": "They told me I have {}.|My dad died of {}.|I'm scared of getting {} like my mom.|the {} is getting worse",
-    "medication": "I tried {} last year.|My doctor put me on {} and I hate it.|i keep forgetting my {}|Does {} even work?",
+    "condition": "They told me I have {}.|My dad died of {}.|I'm scared of getting {} like my mom.|"
+    "the {} is getting worse",
+    "medication": "I tried {} last year.|My doctor put me on {} and I hate it.|"
+    "i keep forgetting my {}|Does {} even work?",
     "test": "My {} came back high.|They want me to get the {} done.|the nurse checked my {} again|What's a {} for?",
     "treatment": "I don't want to end up on {}.|He had {} last spring.|they say i might need {}|The {} wears me out.",
 }
@@ -60,7 +62,8 @@ def read_drug_names() -> list[str]:
 def read_psytar(name: str, drugs: NameFinder) -> Iterator[Tagged]:
     """PsyTAR leaves drug names untagged, so they are tagged from the list."""
     for block in re.split(r"\n\s*\n", fetch(f"psytar/{name}.txt").read_text(encoding="utf-8").strip()):
-        text, spans = "", []
+        text = ""
+        spans: list[Any] = []
         for word, _, tag in (line.partition("\t") for line in block.splitlines()):
             if tag != "O":
                 start = spans.pop()[0] if tag.startswith("I") and spans else len(text)

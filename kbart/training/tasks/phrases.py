@@ -66,7 +66,8 @@ def parse(texts: list[str]) -> list[Tagged]:
 
 
 def build(recipe: Settings) -> Task:
-    texts, client_texts = defaultdict(list), defaultdict(list)
+    texts: dict[str, list[str]] = defaultdict(list)
+    client_texts: dict[str, list[str]] = defaultdict(list)
     for conversation in read_annomi():
         for utterance in conversation.utterances:
             text = remove_disfluencies(utterance.text)

@@ -131,5 +131,5 @@ def build(recipe: Settings) -> Task:
         validation=validation,
         collate=partial(collate, processor=processor, start_token_id=model.config.decoder_start_token_id),
         loss=seq2seq_loss,
-        save=lambda trained, folder: write_model_folder(trained, processor, folder, dict(recipe.parts)),
+        save=lambda trained, folder: write_model_folder(trained, processor, folder, recipe.parts),
     )

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# `make run` needs only the base install.
+install = (test -x $(BIN)/pip || $(PYTHON) -m venv .venv) && $(BIN)/pip install --quiet -e '.$(1)' && touch $@
+
+.PHONY: run demo test bench
+
+run: .venv/base-installed
+	$(BIN)/kbart reflect "Smoking helps me relax after work, but I hate that my daughter sees me doing it."
+
+demo: .venv/app-installed
+	$(BIN)/kbart demo
+
+test: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+bench: .venv/bench-installed
+	$(BIN)/python -m benchmarks
+
+.venv/base-installed: pyproject.toml
+	$(call install,)
+
+.venv/%-installed: pyproject.toml
+	$(call install,[$*])

@@ -1,0 +1,54 @@
+"""The whole pipeline, through Python and through `kbart reflect --batch`."""
+
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import kbart
+from kbart.checkpoints import default_model
+from kbart.coaching.review import review_conversation
+from kbart.dialogue.corpora import read_annomi
+from kbart.hub.turns import Turn
+from kbart.storage import write_jsonl
+from kbart.training.batches import chunks
+
+from .common import race, run_python, seconds, stock_bart, stock_generate, test_dialogues
+
+STOCK_BATCH = 16
+
+
+def batch_command(dialogues: list[list[Turn]]) -> dict[str, float]:
+    """Start-up included."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "in.jsonl"
+        write_jsonl(path, ({"dialogue": turns} for turns in dialogues))
+        started = time.perf_counter()
+        memory = run_python("-m", "kbart", "reflect", "--batch", path)
+    return {"dialogues/s": round(len(dialogues) / (time.perf_counter() - started), 2), "peak MB": round(memory)}
+
+
+def measure() -> dict[str, Any]:
+    dialogues = test_dialogues()
+    # First, as a child process starts out with its parent's peak memory.
+    figures: dict[str, Any] = {f"--batch x{times}": batch_command(dialogues * times) for times in (1, 10)}
+    pipeline, stock = kbart.load(device="cpu"), stock_bart(default_model())
+
+    def generate(part: Any) -> None:
+        stock_generate(stock, pipeline.processor.collate([pipeline.processor(turns) for turns in part]))
+
+    sample = chunks(dialogues[::4], STOCK_BATCH)[:3]
+    figures["batched generate fp32, dialogues/s"] = round(
+        3 * STOCK_BATCH / sum(seconds(generate, one) for one in sample), 2
+    )
+    figures["one new dialogue, seconds"] = race(
+        {"kbart": pipeline, "one generate fp32": lambda turns: generate([turns])}, dialogues[5::12]
+    )
+    longest = max(read_annomi(), key=lambda conversation: len(conversation.utterances))
+    turns = [Turn(speaker=one.speaker, text=one.text) for one in longest.utterances]
+    figures["review"] = {
+        "turns": len(turns),
+        "words": sum(len(turn["text"].split()) for turn in turns),
+        "seconds": round(seconds(review_conversation, pipeline, turns), 1),
+    }
+    return figures
