@@ -42,26 +42,31 @@ def read_text(path: Path) -> str:
 
 def read_table(path: Path) -> list[list[str]]:
     """The rows that are not blank, all of one width. A workbook gives the rows of all its sheets."""
-    rows = read_workbook(path) if path.suffix.lower() == ".xlsx" else read_delimited(path)
+    if path.suffix.lower() == ".xlsx":
+        return filled([row for sheet in read_workbook(path).values() for row in sheet])
+    return filled(read_delimited(path))
+
+
+def filled(rows: list[list[str]]) -> list[list[str]]:
     rows = [row for row in rows if any(cell.strip() for cell in row)]
     width = max(map(len, rows), default=0)
     return [row + [""] * (width - len(row)) for row in rows]
 
 
-def read_workbook(path: Path) -> list[list[str]]:
+def read_workbook(path: Path) -> dict[str, list[list[str]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     check_file(path)
     try:
         workbook = CalamineWorkbook.from_path(str(path))
-        sheets = [workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names]
+        sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names}
     except CalamineError as error:
         raise ValueError(f"{path.name} is damaged, or is not an Excel workbook.") from error
-    return [
-        [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
-        for sheet in sheets
-        for row in sheet
-    ]
+
+    def text_of(cell: Any) -> str:
+        return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+    return {name: filled([list(map(text_of, row)) for row in sheet]) for name, sheet in sheets.items()}
 
 
 def read_delimited(path: Path) -> list[list[str]]:
@@ -81,8 +86,9 @@ def read_delimited(path: Path) -> list[list[str]]:
         rows = [row for row in reader if not (row and row[0].startswith("sep=") and not any(row[1:]))]
     except csv.Error as error:
         raise ValueError(f"{path.name} is not a readable table: {error}.") from error
-    if rows and "\n" in "".join(rows[-1]) and text.count('"') % 2:
-        raise ValueError(f"Row {len(rows)} of {path.name} opens a quotation mark that is never closed.")
+    broken = next((number for number, row in enumerate(rows, start=1) if "\n" in "".join(row)), None)
+    if broken and text.count('"') % 2:
+        raise ValueError(f"Row {broken} of {path.name} opens a quotation mark that is never closed.")
     return rows
 
 

@@ -204,11 +204,13 @@ def test_a_statement_with_a_colon_is_still_a_statement(text):
         ("a.csv", 'speaker,text\nT,"Hello\nC,Hi\n', "never closed"),
         ("a.csv", "session,speaker,text\n1,T,a\n2,T,b\n", "--conversation"),
         ("a.txt", "no speakers here", "Found no turns"),
+        ("a.csv", 'speaker,text\nC,"No, he said\nT,Oh\nC,"I left." Then\nT,ok', "never closed"),
+        ("a.csv", "speaker,text,code\nT,How are you?,Q\nC,Well, I want to stop\n", "speech in its code column"),
         ("a.json", "[{]", "Line 1"),
         ("a.pdf", "x", "not a kind of file"),
         ("a.txt", "C: a\n" * 1_100_000, "limit of 5 MB"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_file_gets_its_cause(tmp_path, cli, name, content, message):
     (tmp_path / name).write_text(content)

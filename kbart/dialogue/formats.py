@@ -4,13 +4,14 @@ import html
 import json
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..files import read_table, read_text
+from ..files import read_table, read_text, read_workbook
 from .lines import Line, Lines
-from .tables import read_rows
-from .typed import read_typed
+from .tables import find_header, read_rows
+from .typed import TITLE_WORDS, read_typed
 
 Columns = Mapping[str, str]
 TURN_LISTS = ("dialogue", "turns", "messages", "utterances", "transcript", "conversation", "segments")
@@ -18,6 +19,8 @@ TURN_LISTS = ("dialogue", "turns", "messages", "utterances", "transcript", "conv
 
 def read_plain(path: Path, columns: Columns) -> Lines:
     text = read_text(path)
+    if re.match(r"\s*1\s+\d\d:\d\d:\d\d,\d{3} -->", text):
+        return read_srt(path, columns)
     return read_vtt(path, columns) if text.lstrip().startswith("WEBVTT") else read_typed(text.split("\n"))
 
 
@@ -25,10 +28,25 @@ def read_spreadsheet(path: Path, columns: Columns) -> Lines:
     return read_rows(read_table(path), columns)
 
 
+def read_sheets(path: Path, columns: Columns) -> Lines:
+    """Each sheet that has a transcript's header is a conversation. Others, such as a key to the codes, are skipped."""
+    sheets = read_workbook(path)
+    headed = [name for name, rows in sheets.items() if find_header(rows, columns)]
+    if not headed:
+        return read_spreadsheet(path, columns)
+    result = Lines(skipped=[f"the sheet {name}" for name in sheets if name not in headed and sheets[name]])
+    for name in headed:
+        lines = read_rows(sheets[name], columns)
+        result.skipped += lines.skipped
+        prefix = name if len(headed) > 1 else ""
+        result.spoken += [replace(line, conversation=f"{prefix} {line.conversation}".strip()) for line in lines.spoken]
+    return result
+
+
 def subtitle_text(path: Path) -> str:
     """The text with one blank line before each cue and none within, which is all that the parsers accept."""
     text = "\n".join(line.strip() for line in read_text(path).split("\n") if line.strip())
-    return re.sub(r"\n((?:[\w/-]*\d[\w/-]*\n)?[\d:.,]+ *-->|NOTE\b|STYLE\b)", r"\n\n\1", text)
+    return re.sub(r"\n((?:(?=[\w/-]{0,99}\d)[\w/-]{1,100}\n)?[\d:.,]+ *-->|NOTE\b|STYLE\b)", r"\n\n\1", text)
 
 
 def read_vtt(path: Path, columns: Columns) -> Lines:
@@ -88,6 +106,13 @@ def read_word(path: Path, columns: Columns) -> Lines:
         and (typed := read_typed(paragraphs)).spoken
     ):
         return Lines(typed.spoken, [" ".join(row) for rows in tables for row in rows] + typed.skipped)
+    # A table of details, such as the date and the names, may stand above the transcript's.
+    if (
+        len(tables) > 1
+        and any(TITLE_WORDS.match(row[0].lower()) for row in tables[0])
+        and not find_header(tables[0], columns)
+    ):
+        paragraphs += map(" ".join, tables.pop(0))
     width = max((len(row) for rows in tables for row in rows), default=0)
     lines = read_rows([row + [""] * (width - len(row)) for rows in tables for row in rows], columns)
     return Lines(lines.spoken, [line for line in paragraphs if line.strip()] + lines.skipped)
@@ -99,11 +124,13 @@ def read_json(path: Path, columns: Columns) -> Lines:
         # One value, or one on each line.
         while match := re.compile(r"\S").search(text, at):
             value, at = decoder.raw_decode(text, match.start())
-            items += value if isinstance(value, list) else [value]
+            items.append(value)
     except json.JSONDecodeError as error:
         raise ValueError(f"Line {error.lineno} is not valid JSON: {error.msg}.") from error
     except RecursionError as error:
         raise ValueError("Its JSON is nested too deeply.") from error
+    if len(items) == 1 and isinstance(items[0], list):
+        items = items[0]
     records = []
     for number, item in enumerate(items, start=1):
         inner = [item[key] for key in item if key.lower() in TURN_LISTS] if isinstance(item, dict) else [item]
@@ -138,7 +165,7 @@ READERS: dict[str, Callable[[Path, Columns], Lines]] = {
     ".docx": read_word,
     ".csv": read_spreadsheet,
     ".tsv": read_spreadsheet,
-    ".xlsx": read_spreadsheet,
+    ".xlsx": read_sheets,
     ".json": read_json,
     ".jsonl": read_json,
 }

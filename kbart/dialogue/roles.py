@@ -1,5 +1,6 @@
 """Works out which speaker is the counselor, and refuses to guess."""
 
+import re
 from collections.abc import Sequence
 
 from ..hub.turns import ROLES, words_of
@@ -22,12 +23,14 @@ class UnknownRoles(ValueError):
 
 
 def speaker_key(label: str) -> str:
-    return " ".join(words_of(label)) or label
+    """What stays the same in a speaker's labels: not the letter case, an aside, or the turn's number in "T12"."""
+    bare = re.sub(r"[(\[]([a-z ,]+)[)\]]$", lambda aside: aside[0] if aside[1] in LABELS else "", label.strip())
+    return re.sub(r"^(t|c|p|th|cl|co) ?\d+$", r"\1", " ".join(words_of(bare))) or label
 
 
 def role_of(label: str) -> str | None:
     """The role that a label states, as "Therapist", "Client 2" and "Ana (counselor)" do."""
-    words = [word for word in words_of(label) if not word.isdigit()]
+    words = [word for word in speaker_key(label).split() if not word.isdigit()]
     # An initial or a title within a name states nothing: the client may be Dr Lee or Sam T.
     roles = {LABELS[word] for word in words if word in LABELS and (len(word) > 2 or len(words) == 1)}
     return roles.pop() if len(roles) == 1 else None
@@ -40,6 +43,8 @@ def assign_roles(speakers: Sequence[str], counselor: str | None = None) -> dict[
         named = named or [speaker for speaker in speakers if set(words_of(counselor)) <= set(words_of(speaker))]
         if len(named) != 1:
             raise UnknownRoles(speakers, f"{counselor!r} does not name exactly one speaker")
+        if role_of(named[0]) == "counselor":
+            named = [speaker for speaker in speakers if role_of(speaker) == "counselor"]
         return {speaker: "counselor" if speaker in named else "client" for speaker in speakers}
     keys = {speaker_key(speaker): speaker for speaker in speakers}
     if set(keys) == set(AMBIGUOUS):

@@ -10,7 +10,9 @@ BACKCHANNEL_WORDS = frozenset(
 )
 SOUNDS = re.compile(r"\[[^\]]{0,60}\]")
 FILLERS = re.compile(
-    r",? ?(?<![\w-])(?:mm-hmm|uh-huh|um+|uh+|er|hmm+|mm+)(?![\w-])[,.]?|,? \b(?:you know|I mean|like),", re.I
+    r",? ?(?<![\w-])(?:mm-hmm|uh-huh|um+|uh+|(?-i:[Ee]r)|hmm+|mm+)(?![\w-])[,.]?|"
+    r"(?:,|(?<=[.?!-])|(?<=\band)|(?<=\bbut)|(?<=\bso)) (?:you know|I mean|like),",
+    re.I,
 )
 STUTTERS = re.compile(r"(?<![\w'-])([\w']{1,20}(?: [\w']{1,20}){0,3})(?:--? ?(?=\1)|,? (?=\1\b))", re.I)
 OPENERS = re.compile(r"^(?:(?:okay|yeah|right|all right|alright|oh|well|sure|wow|yes)[,.] |(?:and|so|but),? )+", re.I)

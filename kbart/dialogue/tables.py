@@ -11,11 +11,12 @@ COLUMN_NAMES = {
     "speaker": "role|speaker role|speaker|speaker name|speaker label|speaker id|interlocutor|who|name|person|talker|"
     "participant|from|author|sender",
     "text": "text|utterance text|utterance|content|message|transcript|transcription|dialogue|dialog|speech|statement|"
-    "said|what was said|words|quote|sentence|value|line",
+    "said|what was said|words|quote|sentence|response|value|line",
     "code": "code|label|behaviour|behavior|behaviour code|behavior code|main therapist behaviour|miti|miti code|misc",
     "conversation": "session|session id|session number|conversation|conversation id|transcript id|dialogue id|file",
 }
 HEADER_WITHIN = 30
+SPEECH = re.compile(r"\b(?:I|my|you|it)\b.* .* ")
 Table = Sequence[Sequence[str]]
 
 
@@ -23,15 +24,28 @@ def column_key(cell: str) -> str:
     return " ".join(words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell)))
 
 
-def find_columns(row: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
+def find_columns(row: Sequence[str], below: Table, chosen: Mapping[str, str]) -> dict[str, int]:
     header, columns = [column_key(cell) for cell in row], {}
+    numbers = {
+        name for at, name in enumerate(header) if len(below) > 1 and all(one[at].strip().isdigit() for one in below)
+    }
     for purpose, usual in COLUMN_NAMES.items():
-        names = [column_key(chosen[purpose])] if purpose in chosen else usual.split("|")
+        names = [name for name in usual.split("|") if purpose != "text" or name not in numbers]
+        names = [column_key(chosen[purpose])] if purpose in chosen else names
         if name := next((name for name in names if name in header), None):
             if header.count(name) > 1:
                 raise ValueError(f"Two columns are named {name!r}. Rename one.")
             columns[purpose] = header.index(name)
     return columns
+
+
+def find_header(rows: Table, chosen: Mapping[str, str]) -> tuple[int, dict[str, int]] | None:
+    """The number of the header's row, and the position of each column."""
+    for number, row in enumerate(rows[:HEADER_WITHIN]):
+        columns = find_columns(row, rows[number + 1 : number + HEADER_WITHIN], chosen)
+        if {"speaker", "text", *chosen} <= set(columns):
+            return number, columns
+    return None
 
 
 def guess_columns(rows: Table) -> dict[str, int]:
@@ -49,9 +63,8 @@ def guess_columns(rows: Table) -> dict[str, int]:
 def read_rows(rows: Table, chosen: Mapping[str, str]) -> Lines:
     if not set(chosen) <= set(COLUMN_NAMES):
         raise ValueError(f"The columns that can be named are {', '.join(COLUMN_NAMES)}.")
-    for number, header in enumerate(rows[:HEADER_WITHIN]):  # noqa: B007
-        if {"speaker", "text", *chosen} <= set(columns := find_columns(header, chosen)):
-            break
+    if found := find_header(rows, chosen):
+        (number, columns), header = found, rows[found[0]]
     else:
         if chosen:
             raise ValueError(f"Found no header with a speaker, a text, and the columns {', '.join(chosen.values())}.")
@@ -66,6 +79,8 @@ def read_rows(rows: Table, chosen: Mapping[str, str]) -> Lines:
             if columns["text"] != named - 1:
                 raise ValueError(f"Row {position} has more cells than the header. Put quotation marks round its text.")
             cells["text"] = ", ".join([cells["text"], *spilled])
+        if SPEECH.search(cells.get("code", "")) and cells["text"][-1:].isalnum():
+            raise ValueError(f"Row {position} has speech in its code column. Put quotation marks round its text.")
         if not cells["text"] or list(row) == list(header):
             result.skipped += [] if list(row) == list(header) else [" ".join(row).strip()]
             continue

@@ -13,10 +13,9 @@ from .formats import READERS
 from .lines import Line, Lines
 from .roles import UnknownRoles, assign_roles, speaker_key
 from .speech import Utterance
-from .typed import read_typed
+from .typed import NOT_SPEECH, TITLE_WORDS, read_typed
 
 MAX_TRANSCRIPT_BYTES = 5_000_000
-MAX_TITLE_WORDS = 4
 
 
 @dataclass
@@ -78,13 +77,18 @@ def read_transcript(
     return chosen[0]
 
 
+def is_no_speech(line: str) -> bool:
+    """Whether a line can be left out unannounced. "I want to die" above the first label cannot."""
+    return line.isalpha() or bool(TITLE_WORDS.match(line.lower()) or NOT_SPEECH.fullmatch(line))
+
+
 def read_pasted(text: str) -> Transcript:
     """A typed dialogue, or else one statement by the client."""
     lines = read_typed(text.splitlines())
     speakers = {speaker_key(line.speaker) for line in lines.spoken}
     if len(speakers) < 2 and (lines.skipped or not speakers & {"client", "patient", "c"}):
         lines = Lines([Line("Client", [text])])
-    if any(len(line.split()) > MAX_TITLE_WORDS or line.endswith((".", "?", "!")) for line in lines.skipped):
+    if not all(map(is_no_speech, lines.skipped)):
         raise ValueError("The dialogue's first line has no speaker. Start it with Client: or Counselor:.")
     if len(speakers) < 2:
         return Transcript("", [replace(line, speaker="Client") for line in lines.spoken], [])

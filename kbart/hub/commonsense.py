@@ -13,19 +13,19 @@ from .processing_kbart import pad
 from .relations import RELATIONS
 from .turns import CONTEXT_TURNS, Turn, words_of
 
-# Noun phrases get physical relations, verb phrases events and social ones: the first that this COMET knows.
-PHRASE_RELATIONS = {
-    "NP": ("UsedFor", "HasProperty", "CapableOf"),
-    "VP": ("Causes", "xReact", "MotivatedByGoal", "HasPrerequisite"),
-}
-RELATIONS_PER_PHRASE = 3
-MAX_PHRASES = 4
+# Noun phrases get physical relations, verb phrases events and feelings: the first that this COMET knows.
+# On real speech, fewer than half of the tails for goals, prerequisites, intents and wants are plausible.
+PHRASE_RELATIONS = {"NP": ("UsedFor", "CapableOf"), "VP": ("Causes", "xReact", "HasSubevent")}
+RELATIONS_PER_PHRASE = 2
+MAX_PHRASES = 6
 MAX_BRANCHES = 6
-MAX_BRANCHES_PER_PHRASE = 2
 MAX_TAIL_TOKENS = 6
 MAX_HEAD_CHARACTERS = 60
 TAGGED_CHARACTERS = 1200  # from the end of a turn: more than the model reads
-MIN_CONFIDENCE = 0.22
+MIN_CONFIDENCE = 0.28
+# What COMET answers when it has not understood the head.
+STOCK_TAILS = "happy|satisfied|relieved|excited|accomplished|tired|death|get drunk".split("|")
+MIN_STOCK_CONFIDENCE = 0.45
 QUERY_BATCH = 192
 CACHED_QUERIES = 20_000
 HUB_COMET_PROMPT = "{head} {relation} [GEN]"
@@ -119,11 +119,11 @@ class Commonsense:
     def _choose(self, phrases: dict[str, tuple[int, Span]]) -> list[dict[str, Any]]:
         branches: list[dict[str, Any]] = []
         for head, (turn, span) in phrases.items():
-            first = len(branches)
             for relation in self.relations[span.label]:
                 tail, confidence = self.answers[head, relation]
                 is_new = all(tail != branch["tail"] for branch in branches)
-                if confidence >= MIN_CONFIDENCE and is_new and is_informative(head, tail):
+                needed = MIN_STOCK_CONFIDENCE if tail in STOCK_TAILS else MIN_CONFIDENCE
+                if confidence >= needed and is_new and is_informative(head, tail):
                     branches.append(
                         {
                             "text": f"{head} {RELATIONS[relation].phrase} {tail}",
@@ -137,5 +137,4 @@ class Commonsense:
                             "end": span.end,
                         }
                     )
-            del branches[first + MAX_BRANCHES_PER_PHRASE :]
         return branches[:MAX_BRANCHES]

@@ -1,29 +1,13 @@
 """Tells English from other languages well enough to refuse them, with nothing but BART's vocabulary."""
 
+import re
 from typing import Any
 
 from .heads import FUNCTION_WORDS, LINKS
 from .turns import words_of
 
 # Left out: words that are as common in another European language.
-ENGLISH = (FUNCTION_WORDS | LINKS) - {
-    "a",
-    "me",
-    "no",
-    "in",
-    "so",
-    "was",
-    "am",
-    "an",
-    "do",
-    "on",
-    "will",
-    "also",
-    "um",
-    "as",
-    "he",
-    "i",
-}
+ENGLISH = (FUNCTION_WORDS | LINKS) - set("a me no in so was am an do on will also um as he i".split())
 SAMPLE_WORDS = 80
 
 
@@ -36,4 +20,5 @@ def is_english(text: str, tokenizer: Any) -> bool:
         return True
     # BART's vocabulary has most English words whole. Short words say little, as it has all of those.
     longer = [word for word in words if len(word) > 3]
-    return sum(len(tokenizer.tokenize(f" {word}")) > 1 for word in longer) <= max(1, 0.6 * len(longer))
+    unknown = sum(len(tokenizer.tokenize(f" {word}")) > 1 for word in longer)
+    return unknown <= max(2, 0.6 * len(longer)) or bool(re.search(r"\bI (?:[a-z]+ed|am|was|will|do)\b", text))

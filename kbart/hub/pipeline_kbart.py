@@ -19,7 +19,7 @@ from .language import is_english
 from .parts import PARTS, load_part
 from .processing_kbart import STYLES, KBartProcessor
 from .ranking import WEAK_BELOW, Candidate, choose, fault
-from .safety import SafetyCheck, notice_text
+from .safety import EXPLICIT, SafetyCheck, notice_text
 from .scoring import Scorer
 from .turns import Turn, as_turns, last_client_index
 
@@ -124,7 +124,8 @@ class ReflectionPipeline(Pipeline):
     def preprocess(self, dialogue: Any) -> Request:  # type: ignore[override]
         turns = as_turns(dialogue)
         last = last_client_index(turns)
-        if not is_english(turns[last]["text"], self.processor.tokenizer):
+        said = turns[last]["text"]
+        if not is_english(said, self.processor.tokenizer) and not EXPLICIT.search(said):
             raise ValueError("The client's words do not look like English, the only language that kbart reads.")
         return Request(turns[: last + 1], turns[last + 1 :])
 

@@ -36,6 +36,19 @@ LEANS_ON_CONTEXT = re.compile(
 )
 OFF_TOPIC = re.compile(r"\b(?:genes?|mutations?|chromosom\w+|autosomal|alleles?)\b", re.IGNORECASE)
 RUN_TOGETHER = re.compile(r"\b[a-z]+\)? ([A-Z][a-z]+)\b")
+# These read as causal to the classifier, but only list signs, count deaths or report a belief.
+ONLY_LOOKS_CAUSAL = re.compile(
+    r"\b(?:(?:signs?|symptoms?) of .*(?:include|are)|an? (?:common )?(?:sign|symptom) of|causes? of death|"
+    r"people (?:worry|think|believe)|myths?)\b",
+    re.IGNORECASE,
+)
+UNNAMED = re.compile(r"\b[Tt]he (?:resulting|(?:\w+ )(?:disorder|condition|procedure))\b|^If it\b|^[^,]*, their\b")
+LOST_DASH = re.compile(r"[a-z]\)[a-z]|[a-z]{4}(?:such as|also|which|including|usually)\b")
+ABBREVIATION = re.compile(r"(?<!\()\b[A-Z][A-Z\d]{1,5}(?=s?\b)")
+
+
+def lower_case_words(text: str) -> set[str]:
+    return set(re.findall(r"\b[a-z]+\b", text))
 
 
 def is_run_together(sentence: str, page_words: set[str]) -> bool:
@@ -45,7 +58,7 @@ def is_run_together(sentence: str, page_words: set[str]) -> bool:
 
 
 def page_sentences(text: str) -> Iterator[str]:
-    page_words = set(re.findall(r"\b[a-z]+\b", text))
+    page_words = lower_case_words(text)
     for line in text.splitlines():
         for raw in sentencex.segment("en", line) if line.strip() else ():
             if LIST_DEBRIS.search(raw.strip()):
@@ -62,12 +75,20 @@ def page_sentences(text: str) -> Iterator[str]:
                 yield sentence
 
 
+def stands_alone(sentence: str, entities: list[str], page_words: set[str]) -> bool:
+    has_heading = any(word.istitle() and word.lower() in page_words for word in sentence.split()[1:3])
+    unexplained = set(ABBREVIATION.findall(sentence)) - set(re.findall(r"\w+", " ".join(entities).upper()))
+    is_unfit = any(rule.search(sentence) for rule in (ONLY_LOOKS_CAUSAL, UNNAMED, LOST_DASH))
+    return not (has_heading or unexplained or is_unfit)
+
+
 def candidate_rows(page: Page, queries: list[Query], finder: NameFinder) -> Iterator[dict[str, Any]]:
     """A row for each sentence that names an entity whose query found the page."""
+    page_words = lower_case_words(page.text) | FUNCTION_WORDS
     for sentence in page_sentences(page.text):
         entities = list(dict.fromkeys(name for *_, name in finder.find(sentence)))
         asked = [query for entity in entities for query in queries if query.entity == entity]
-        if asked:
+        if asked and stands_alone(sentence, entities, page_words):
             cued = (q for q in asked if re.search(q.cue.replace("{}", re.escape(q.entity)), sentence, re.IGNORECASE))
             query = next(cued, asked[0])
             yield {

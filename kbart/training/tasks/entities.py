@@ -63,7 +63,7 @@ def read_psytar(name: str, drugs: NameFinder) -> Iterator[Tagged]:
     """PsyTAR leaves drug names untagged, so they are tagged from the list."""
     for block in re.split(r"\n\s*\n", fetch(f"psytar/{name}.txt").read_text(encoding="utf-8").strip()):
         text = ""
-        spans: list[Any] = []
+        spans: list[tuple[int, int, str]] = []
         for word, _, tag in (line.partition("\t") for line in block.splitlines()):
             if tag != "O":
                 start = spans.pop()[0] if tag.startswith("I") and spans else len(text)
