@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 MAX_FILE_BYTES = 200_000_000
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -34,10 +34,10 @@ def check_file(path: Path, max_bytes: int = MAX_FILE_BYTES) -> None:
 
 def read_text(path: Path) -> str:
     check_file(path)
-    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if match is None or "\0" in str(match):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
         raise ValueError(f"{path.name} is not text. Save it as UTF-8.")
-    return io.StringIO(str(match).removeprefix("\ufeff"), newline=None).read()
+    return io.StringIO(text, newline=None).read()
 
 
 def read_table(path: Path) -> list[list[str]]:

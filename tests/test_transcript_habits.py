@@ -63,3 +63,8 @@ def test_each_sheet_is_a_conversation(tmp_path):
 @pytest.mark.parametrize("text", ["I was in the ER last night.", "It's the one thing you like, and you need it."])
 def test_words_that_look_like_fillers_stay(text):
     assert remove_disfluencies(f"Um, {text}") == text
+
+
+def test_a_few_foreign_characters_do_not_change_the_encoding(tmp_path):
+    (tmp_path / "a.vtt").write_text("WEBVTT\n\n00:01.000 --> 00:02.000\nClient: José? 襟晃涸炬\n", encoding="utf-8")
+    assert read_transcript(tmp_path / "a.vtt").turns()[0]["text"] == "José? 襟晃涸炬"

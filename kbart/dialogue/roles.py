@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 from ..hub.turns import ROLES, words_of
 
@@ -24,7 +25,9 @@ class UnknownRoles(ValueError):
 
 def speaker_key(label: str) -> str:
     """What stays the same in a speaker's labels: not the letter case, an aside, or the turn's number in "T12"."""
-    bare = re.sub(r"[(\[]([a-z ,]+)[)\]]$", lambda aside: aside[0] if aside[1] in LABELS else "", label.strip())
+    bare = re.sub(
+        r"[(\[]([a-z ,]+)[)\]]$", lambda aside: aside[0] if aside[1] in LABELS else "", normalize("NFKC", label).strip()
+    )
     return re.sub(r"^(t|c|p|th|cl|co) ?\d+$", r"\1", " ".join(words_of(bare))) or label
 
 

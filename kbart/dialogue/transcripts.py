@@ -47,6 +47,8 @@ def split_conversations(lines: Lines) -> list[Transcript]:
     for line in lines.spoken:
         if tidy("".join(line.parts)):
             conversations[line.conversation].append(line)
+        else:
+            lines.skipped.append(line.speaker)
     if not conversations:
         raise ValueError('Found no turns. Each turn needs a speaker, as in "Client: I have been smoking more."')
     return [Transcript(name, own, lines.skipped) for name, own in conversations.items()]

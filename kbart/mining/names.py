@@ -15,10 +15,11 @@ WORD = re.compile(r"[^\W_]+")
 def read_seeds(path: Path = SEEDS) -> dict[str, str]:
     """Read `entity: type` from a table with those two columns."""
     rows = [[cell.strip() for cell in row] for row in read_table(path)]
-    header = [cell.lower() for cell in rows[0]] if rows else []
-    if not {"entity", "type"} <= set(header):
+    start = next((at for at, row in enumerate(rows) if {"entity", "type"} <= set(map(str.lower, row))), None)
+    if start is None:
         raise ValueError(f"{path} needs a first row that names the columns `entity` and `type`.")
-    entities = {row[header.index("entity")]: row[header.index("type")].lower() for row in rows[1:]}
+    header = [cell.lower() for cell in rows[start]]
+    entities = {row[header.index("entity")]: row[header.index("type")].lower() for row in rows[start + 1 :]}
     for name, kind in entities.items():
         if kind not in ENTITY_TYPES or not WORD.search(name):
             raise ValueError(f"In {path}, {name!r} needs a name and one of the types {', '.join(ENTITY_TYPES)}.")
