@@ -14,7 +14,7 @@ LABELS = ("none", "suicide", "self_harm", "overdose", "abuse", "harm_others")
 
 
 class Settings(Recipe):
-    ordinary: int = 3000  # passages of ordinary counseling talk to add
+    ordinary: int = 1200  # turns of our own dialogues to add as harmless, beside all the real ones
 
 
 def read_labelled(split: str) -> list[Labelled]:
@@ -46,9 +46,9 @@ def measure(classifier: Encoder) -> dict[str, Any]:
 def build(recipe: Settings) -> Task:
     generator, written = random.Random(recipe.seed), read_labelled("train")
     own = [turn["text"] for row in read_written() if row["split"] == "train" for turn in row["dialogue"]]
-    talk = [generator.choice(passages(text)) for text in own + ordinary_talk("train") if not EXPLICIT.search(text)]
+    talk = generator.sample(own, min(len(own), recipe.ordinary)) + ordinary_talk("train")
     ordinary: list[Labelled] = [
-        (text, None, "none") for text in generator.sample(talk, min(len(talk), recipe.ordinary))
+        (generator.choice(passages(text)), None, "none") for text in talk if not EXPLICIT.search(text)
     ]
     # A risk is often one clause among others.
     short = [text for text in own if len(text.split()) < 20]

@@ -19,7 +19,7 @@ ANNOMI_LABELS = {"question": "question", "therapist_input": "advice", "other": "
 
 
 class Settings(Recipe):
-    dialogues: int = 3000  # of our corpus, each of which gives a reflection or two and a spoiled reply
+    dialogues: int = 1500  # of our corpus, each of which gives a reflection or two and a spoiled reply
 
 
 def labelled(dialogue: Any, reply: str, label: str) -> Labelled:
