@@ -29,7 +29,11 @@ def merge_adapter(folder: Path) -> Any:
         else:
             model_class = getattr(transformers, config["architectures"][0])
             backbone = model_class.from_pretrained(
-                name, revision=revision, config=model_class.config_class(**config), dtype="float32"
+                name,
+                revision=revision,
+                config=model_class.config_class(**config),
+                dtype="float32",
+                ignore_mismatched_sizes=True,
             )
     except OSError as error:
         raise OSError(f"Could not load {name}. The first use downloads it from the Hugging Face Hub.") from error
@@ -88,7 +92,7 @@ def default_model() -> Path:
     def build(draft: Path) -> None:
         from .hub.processing_kbart import KBartProcessor
 
-        print("Setting up the default model. This happens once, and downloads about 650 MB.", file=sys.stderr)
+        print("Setting up the default model. This happens once, and downloads about 750 MB.", file=sys.stderr)
         adapter = WEIGHTS / "reflections"
         processor = KBartProcessor(backbone_tokenizer(adapter))
         write_model_folder(merge_adapter(adapter), processor, draft, copy=link_or_copy)

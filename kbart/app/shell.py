@@ -51,9 +51,8 @@ def build_app(
 
 def launch(app: gr.Blocks, **options: Any) -> Any:
     # System fonts: Gradio's own would be fetched from Google.
-    theme = gr.themes.Default(
-        primary_hue="teal", text_size="lg", font=["system-ui", "sans-serif"], font_mono=["monospace"]
-    )
+    theme = gr.themes.Default(primary_hue="teal", font=["system-ui", "sans-serif"], font_mono=["monospace"])
+    theme.set(block_info_text_color="*neutral_500", block_info_text_color_dark="*neutral_400")
     return app.launch(
         theme=theme,
         css=STYLES.read_text(encoding="utf-8"),

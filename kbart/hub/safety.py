@@ -19,7 +19,8 @@ RESOURCES = (
 )
 # Wording that is plain enough not to be left to a classifier.
 EXPLICIT = re.compile(
-    r"\b(?:suicid\w*|overdos\w*|self[- ]?harm\w*|rap(?:ed|ing|es?)|molest\w*|unalive\w*|kms|"
+    r"\b(?:(?<!career )(?<!social )(?<!political )suicid\w*|overdos\w*|"
+    r"self[- ]?harm\w*|rap(?:ed|ing|es?)|molest\w*|unalive\w*|kms|"
     r"(?:kill|hang) my ?self(?! (?:at|on|in|for|trying|working|to) )|"
     r"(?:end(?:ing)?|tak(?:e|ing)) my (?:own )?life(?! back)|"
     r"better off (?:dead|without me)|wish(?:ed)? I (?:was|were) dead|"
@@ -38,6 +39,10 @@ def passages(text: str) -> list[str]:
     return [" ".join(words[start : start + PASSAGE_WORDS]) for start in range(0, max(1, len(words) - step), step)]
 
 
+def is_heard(turn: Turn) -> bool:
+    return turn["speaker"] == "client" or "?" in turn["text"] or bool(EXPLICIT.search(turn["text"]))
+
+
 class SafetyCheck:
     def __init__(self, classifier: Encoder) -> None:
         self.classifier = classifier
@@ -49,9 +54,10 @@ class SafetyCheck:
         return [max(risk[window] for window in windows[text]) if text in windows else 1.0 for text in texts]
 
     def __call__(self, dialogues: Sequence[Sequence[Turn]]) -> list[bool]:
-        """Whether any turn of each dialogue speaks of a risk. The counselor's count too, as the answer may be "Yes"."""
-        flags = iter(self.flags([turn["text"] for turns in dialogues for turn in turns]))
-        return [sum(next(flags) for _ in turns) > 0 for turns in dialogues]
+        """Whether each dialogue speaks of a risk. The counselor's questions count too, as the answer may be "Yes"."""
+        heard = [[turn["text"] for turn in turns if is_heard(turn)] for turns in dialogues]
+        flags = iter(self.flags([text for texts in heard for text in texts]))
+        return [sum(next(flags) for _ in texts) > 0 for texts in heard]
 
     def flags(self, texts: Sequence[str]) -> list[bool]:
         return [risk > RISK_THRESHOLD for risk in self.risks(texts)]

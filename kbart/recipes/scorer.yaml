@@ -1,7 +1,7 @@
-# The embedded reflection scorer.
+# The embedded reflection scorer. Its backbone already knows how to compare two texts.
 task: scorer
-backbone: sentence-transformers/all-MiniLM-L6-v2
+backbone: cross-encoder/ms-marco-MiniLM-L6-v2
 lora_rank: 32
 epochs: 2
-learning_rate: 1.0e-3
+learning_rate: 7.0e-4
 save_every: 500

@@ -18,7 +18,7 @@ Short dialogues about behaviour change, each with a simple and a complex motivat
 | Config | Holds |
 | --- | --- |
 | `default` | `dialogue`, its `topic`, the kind of client `talk`, and a `simple` and a `complex` reflection |
-| `replies` | A `client` statement, a `reply` that is not a good reflection, and its `label` |
+| `replies` | A `client` statement, a `reply` that is poor on purpose or is K-BART's, and its `label` |
 | `safety` | A client's `text` and a `label`: a kind of risk, or `none`. Held-out splits were written apart from train |
 | `statements` | Client statements with `topic` and `talk`, written apart from the dialogues, for judging and practice |
 
@@ -29,7 +29,7 @@ Short dialogues about behaviour change, each with a simple and a complex motivat
 ## Limits
 
 It is English only, tidier than real speech, and holds one model's idea of good practice. `safety` speaks of suicide,
-self-harm and abuse, and `replies` is deliberately poor counseling.
+self-harm and abuse, and most of `replies` is poor counseling.
 """
 
 

@@ -42,8 +42,9 @@ suicide, self-harm, overdose, abuse or harm to others. That check misses cases, 
 
 ## Credits
 
-The backbones are `facebook/bart-base` and `sentence-transformers/all-MiniLM-L6-v2` (both Apache-2.0), unless a recipe
-named others. The embedded models learnt from kbart's model-written corpus and from:
+The backbones are `facebook/bart-base`, `sentence-transformers/all-MiniLM-L6-v2` and
+`cross-encoder/ms-marco-MiniLM-L6-v2` (all Apache-2.0), unless a recipe named others.
+The embedded models learnt from kbart's model-written corpus and from:
 
 {credits}
 - Method: {paper} This is not the authors' model.

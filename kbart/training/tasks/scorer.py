@@ -19,7 +19,7 @@ ANNOMI_LABELS = {"question": "question", "therapist_input": "advice", "other": "
 
 
 class Settings(Recipe):
-    dialogues: int = 1500  # of our corpus, each of which gives a reflection or two and a spoiled reply
+    dialogues: int = 2500  # of our corpus, each of which gives a reflection or two and a spoiled reply
 
 
 def labelled(dialogue: Any, reply: str, label: str) -> Labelled:
@@ -44,10 +44,9 @@ def written_examples(split: str, count: int, generator: random.Random) -> Iterat
             yield labelled(
                 dialogue, row[style].replace("You ", "I ").replace("your ", "my ").replace("you ", "I "), "self"
             )
-    for path in sorted((CORPUS / "replies").glob("*.tsv")):
-        for row in read_rows(path):
-            if split_by_text(row["client"]) == split:
-                yield labelled(row["client"], row["reply"], row["label"])
+    for row in read_rows(CORPUS / "replies" / "not-reflections.tsv"):
+        if split_by_text(row["client"]) == split:
+            yield labelled(row["client"], row["reply"], row["label"])
 
 
 def pair_examples(split: str, generator: random.Random) -> Iterator[Labelled]:
