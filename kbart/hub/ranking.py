@@ -9,8 +9,9 @@ from .heads import FUNCTION_WORDS, LINKS
 from .scoring import NEAR_COPY, Score, copied_share
 from .turns import Turn, last_client_index, words_of
 
-LIKELIHOOD_WEIGHT = 2.0
-COMPLEX_BONUS = 0.9
+LIKELIHOOD_WEIGHT = 4.0
+COMPLEX_BONUS = 0.4
+WORD_PENALTY = 0.08  # every further clause is a chance to be wrong
 INVENTION_PENALTY = 2.0
 REPETITION_PENALTY = 0.7
 SIMILARITY_PENALTY = 2.0
@@ -90,6 +91,7 @@ def merit(candidate: Candidate, said: str) -> float:
         math.log(probabilities["simple"] + probabilities["complex"] + 1e-3)
         + LIKELIHOOD_WEIGHT * candidate.log_probability
         + COMPLEX_BONUS * (candidate.style == "complex")
+        - WORD_PENALTY * len(candidate.text.split())
         - INVENTION_PENALTY * invents(candidate.text, said)
         - REPETITION_PENALTY * (len(stems) - len(set(stems)))
     )
