@@ -6,7 +6,7 @@ install = (test -x $(BIN)/pip || $(PYTHON) -m venv .venv) && $(BIN)/pip install 
 .PHONY: run demo test bench
 
 run: .venv/base-installed
-	$(BIN)/kbart reflect "Smoking helps me relax after work, but I hate that my daughter sees me doing it."
+	$(BIN)/kbart reflect "Drinking helps me unwind, but I wake up tired every morning."
 
 demo: .venv/app-installed
 	$(BIN)/kbart demo

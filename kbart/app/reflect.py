@@ -10,10 +10,7 @@ from ..rendering import render
 from .drawing import draw_phrases, draw_tree
 from .service import MAX_TYPED_CHARACTERS, PRIVATE, Service, explained, typed_turns
 
-EXAMPLE = (
-    "Counselor: How have things been since we last met?\n"
-    "Client: Smoking helps me relax after work, but I hate that my daughter sees me doing it."
-)
+EXAMPLE = "Client: Drinking helps me unwind, but I wake up tired every morning."
 STYLES = {"mixed": None, "simple": "simple", "complex": "complex"}
 
 
