@@ -21,7 +21,7 @@ TREE = ("branch_ids", "anchor_ids")
 
 def compare(*overrides: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
-        recipe = load_recipe("paper-large", [f"out={folder}/own", "epochs=1", "precision=bf16", *overrides])
+        recipe: Any = load_recipe("paper-large", [f"out={folder}/own", "epochs=1", "precision=bf16", *overrides])
         train(recipe)
         run, task = read_json(recipe.out / "run.json"), reflections.build(recipe)
         settings = Seq2SeqTrainingArguments(

@@ -70,7 +70,7 @@ def recall(split: str = "test") -> dict[str, float]:
     flat = faiss.IndexFlatIP(DIMENSIONS)
     for shard in (shard for index in retriever.indexes for shard in index.shards):
         flat.add(shard.astype(np.float32))
-    figures = {"sentences": flat.ntotal}
+    figures: dict[str, float] = {"sentences": flat.ntotal}
     for retriever.method in METHODS:
         queries = retriever.queries([one["dialogue"] for one in examples], [one["reflection"] for one in examples])
         unique = normalize(np.unique(np.concatenate(queries), axis=0))
