@@ -24,7 +24,7 @@ def test_the_weights_are_small_and_not_pickled():
 
 
 def test_it_reflects_in_both_styles_with_knowledge(default):
-    result = default(f"{SAID} and my cough keeps me awake.")
+    result = default("Drinking helps me unwind, but I wake up tired every morning.")
     assert {reflection["style"] for reflection in result["reflections"]} == {"simple", "complex"}
     assert all("you" in reflection["text"].lower() for reflection in result["reflections"])
     assert result["knowledge"] and result["notice"] is None
@@ -59,9 +59,17 @@ def test_the_scorer_names_replies():
     assert [one["kind"].split()[-1] for one in rated] == ["reflection", "question", "advice"]
 
 
-@pytest.mark.parametrize("name", ["Chantix", "Zyban", "emphysema", "A1C", "dialysis"])
-def test_the_tagger_finds_medical_names_in_lay_speech(name):
-    text = f"well my sister keeps going on about her {name} and I worry"
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Chantix", "I tried Chantix once but it gave me weird dreams."),
+        ("Zyban", "My doctor wants me to start Zyban next week."),
+        ("emphysema", "My uncle has emphysema and can barely walk."),
+        ("A1C", "The nurse said my A1C was too high."),
+        ("dialysis", "I don't want to end up on dialysis."),
+    ],
+)
+def test_the_tagger_finds_medical_names_in_lay_speech(name, text):
     assert name in [text[span.start : span.end] for span in load_encoder("entities").tag([text])[0]]
 
 

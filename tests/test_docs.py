@@ -17,4 +17,6 @@ def test_commands_parse_and_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         path = page.parent / target if target else page
         assert path.exists()
-        assert not anchor or re.search(rf"^#+ {anchor.replace('-', '.')}$", path.read_text(), re.M | re.I)
+        assert not anchor or re.search(
+            rf"^#+ {anchor.replace('-', '.')}$", path.read_text().replace("'", ""), re.M | re.I
+        )
