@@ -1,12 +1,14 @@
 """The order of the examples: a function of the seed alone, so that a run resumes exactly on any number of processes."""
 
+import math
 import random
 from collections.abc import Sequence
 from typing import TypeVar
 
 from .task import Row
 
-BATCHES_SORTED_TOGETHER = 30
+BATCHES_SORTED_TOGETHER = 200
+LENGTHS_PER_DOUBLING = 4
 T = TypeVar("T")
 
 
@@ -14,9 +16,11 @@ def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def row_length(row: Row) -> tuple[int, int]:
-    labels = row.get("labels")
-    return len(labels) if isinstance(labels, list) else 0, len(row["input_ids"])
+def row_length(row: Row) -> tuple[int, int, int]:
+    """Sorts by roughly the input's length, then by the longest target's, as both sides are padded."""
+    targets = row.get("targets") or [row["labels"]]
+    longest = max(len(target) if isinstance(target, list) else 0 for target in targets)
+    return round(LENGTHS_PER_DOUBLING * math.log2(len(row["input_ids"]))), longest, len(row["input_ids"])
 
 
 def plan_batches(rows: list[Row], batch_size: int, epochs: int, seed: int) -> list[Sequence[Row]]:

@@ -28,7 +28,7 @@ class Settings(Recipe):
     max_length: int = 320
 
     view: Literal["clean", "paper"] = "clean"
-    corpora: list[Literal["annomi", "pair", "written"]] = ["annomi", "pair", "written"]
+    corpora: list[Literal["annomi", "pair", "written", "answered"]] = ["written", "answered"]
     transcripts: Path | None = None  # a coded file, or a folder of them, in place of the corpora
     columns: dict[str, str] = {}
     labels: dict[str, Literal["simple", "complex", "reflection"]] = {}

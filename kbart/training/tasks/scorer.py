@@ -15,6 +15,7 @@ from ..encoder_tasks import Labelled, encoder_task
 from ..recipe import Recipe
 from ..task import Task
 
+REFLECTION_COLUMNS = ("simple", "complex", "free_simple", "free_complex")
 ANNOMI_LABELS = {"question": "question", "therapist_input": "advice", "other": "self"}
 
 
@@ -32,8 +33,8 @@ def written_examples(split: str, count: int, generator: random.Random) -> Iterat
         by_topic[row["id"].rpartition("-")[0]].append(row)
     for row in generator.sample(rows, min(count, len(rows))):
         dialogue, said, draw = row["dialogue"], row["dialogue"][-1]["text"], generator.random()
-        style = generator.choice(["simple", "complex"])
-        yield labelled(dialogue, row[style], style)
+        style = generator.choice([column for column in REFLECTION_COLUMNS if column in row])
+        yield labelled(dialogue, row[style], style.removeprefix("free_"))
         other = generator.choice(by_topic[row["id"].rpartition("-")[0]])
         if draw < 0.5 and other is not row:
             yield labelled(dialogue, other[style], "astray")
