@@ -7,11 +7,10 @@ if os.environ.get("SPACES_ZERO_GPU"):
     from spaces import GPU
 
 import kbart
-from kbart.app import build_app, launch
+from kbart.app import build_app, launch, on_model_thread
 
-pipeline = kbart.load(
-    os.environ.get("KBART_MODEL"), [name.strip() for name in os.environ.get("KBART_KB", "").split(",") if name.strip()]
-)
+bases = [name.strip() for name in os.environ.get("KBART_KB", "").split(",") if name.strip()]
+pipeline = on_model_thread(kbart.load, os.environ.get("KBART_MODEL"), bases)
 demo = build_app(pipeline, on_device=GPU) if os.environ.get("SPACES_ZERO_GPU") else build_app(pipeline)
 
 if __name__ == "__main__":

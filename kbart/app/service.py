@@ -3,9 +3,10 @@
 import html
 import os
 import tempfile
-import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from ..dialogue.roles import UnknownRoles
 from ..dialogue.transcripts import MAX_TRANSCRIPT_BYTES, read_pasted
 from ..hub.turns import Turn
 
+MODEL_THREAD = ThreadPoolExecutor(1)
 MAX_UPLOAD_BYTES = MAX_TRANSCRIPT_BYTES
 MAX_TYPED_CHARACTERS = 20_000
 PRIVATE: dict[str, Any] = {"api_visibility": "private"}
@@ -64,9 +66,15 @@ def download(name: str, content: bytes) -> str:
     return str(path)
 
 
+def on_model_thread(work: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Load and run the models on one thread. Tokenizers and caches are not safe to share, and once a second thread has
+    computed with torch, OpenMP has more workers than cores and runs at half its speed."""
+    return MODEL_THREAD.submit(copy_context().run, work, *args, **kwargs).result()
+
+
 class Service:
     def __init__(self, pipeline: Any, on_device: Callable[..., Any]) -> None:
-        self.pipeline, self.lock = pipeline, threading.Lock()
+        self.pipeline = pipeline
         self.feedback = Feedback(pipeline.scorer, pipeline.safety, pipeline.resources)
         jobs: dict[str, Callable[..., Any]] = {
             "reflect": pipeline,
@@ -81,8 +89,7 @@ class Service:
         self._run_job = on_device(run_job)
 
     def run(self, name: str, *args: Any, **kwargs: Any) -> Any:
-        with self.lock:  # tokenizers and caches are not safe to share between threads
-            return self._run_job(name, *args, **kwargs)
+        return on_model_thread(self._run_job, name, *args, **kwargs)
 
     def reflect(self, dialogue: str, n: int = 3, style: str | None = None, use: str | None = None) -> dict[str, Any]:
         """Suggest reflections for a client's statement or a typed dialogue."""

@@ -122,11 +122,10 @@ def search(arguments: Namespace) -> None:
 
 def demo(arguments: Namespace) -> None:
     """Serve the app on this machine only."""
-    from ..app import build_app, launch
+    from ..app import build_app, launch, on_model_thread
 
-    launch(
-        build_app(options.load_pipeline(arguments), public=False), server_name="127.0.0.1", server_port=arguments.port
-    )
+    pipeline = on_model_thread(options.load_pipeline, arguments)
+    launch(build_app(pipeline, public=False), server_name="127.0.0.1", server_port=arguments.port)
 
 
 def add_commands(commands: Any) -> None:

@@ -18,4 +18,4 @@ def has_fast_bf16(device: torch.device) -> bool:
 
 
 def has_fast_int8(device: torch.device) -> bool:
-    return device.type == "cpu" and hasattr(torch, "_int_mm") and cpu_has("avx512_vnni")
+    return device.type == "cpu" and hasattr(torch.ops.onednn, "qlinear_prepack") and cpu_has("avx512_vnni")

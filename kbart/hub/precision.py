@@ -9,27 +9,38 @@ from torch import Tensor, nn
 from .hardware import has_fast_int8
 
 TINY = 1e-12
+LARGEST_CODE, ZERO_CODE = 127, 128
 
 
 def quantize_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
-    scales = matrix.abs().amax(dim=1, keepdim=True).div_(127).add_(TINY)
+    scales = matrix.abs().amax(dim=1, keepdim=True).div_(LARGEST_CODE).add_(TINY)
     return matrix.div(scales).round_().to(torch.int8), scales
 
 
 class Int8Linear(nn.Module):
-    """A scale for each output and one for each token, so that no row of a batch affects another."""
+    """A scale for each output and one for each token, so that no row of a batch affects another.
+
+    oneDNN's operator reads weights that were laid out for it once, which `torch._int_mm` does at every call.
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         # In blocks that stay in the CPU's cache.
         codes, scales = zip(*(quantize_rows(block.float()) for block in weight.detach().split(256)), strict=True)
-        self.codes, self.scales = torch.cat(codes).t(), torch.cat(scales).t()
+        packed = torch.ops.onednn.qlinear_prepack(torch.cat(codes), None)
+        self.weights = packed, torch.cat(scales).flatten(), torch.zeros(len(weight), dtype=torch.int32)
         self.bias = torch.zeros(len(weight)) if bias is None else bias.detach().float()
+        self.offsets = torch.full((weight.shape[1],), ZERO_CODE + 0.5)  # the half makes the cast round
 
     def forward(self, inputs: Tensor) -> Tensor:
-        codes, scales = quantize_rows(inputs.reshape(-1, inputs.shape[-1]))
-        products = torch._int_mm(codes, self.codes).float().mul_(scales)
-        return torch.addcmul(self.bias, products, self.scales, out=products).view(*inputs.shape[:-1], -1)
+        scratch = inputs.abs()
+        peaks = scratch.amax(dim=-1, keepdim=True)  # a row of zeros gets any codes, and its peak cancels them
+        # Unsigned, because signed inputs get a kernel that is a thousand times slower.
+        codes = torch.addcdiv(self.offsets, inputs, peaks, value=LARGEST_CODE, out=scratch).to(torch.uint8)
+        products = torch.ops.onednn.qlinear_pointwise.default(
+            codes, 1 / LARGEST_CODE, ZERO_CODE, *self.weights, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return torch.addcmul(self.bias, products, peaks, out=products)
 
 
 def uses_int8(model: nn.Module, exact: bool) -> bool:
