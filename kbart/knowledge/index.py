@@ -1,11 +1,10 @@
 """The vector index: FAISS scans one bit per dimension, then the best candidates are scored exactly.
 
-It is stored as shards of half-precision unit vectors and one file of bit codes, all memory-mapped.
+It is stored as shards of half-precision unit vectors and one memory-mapped file of bit codes.
 """
 
 import copy
-import mmap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -17,18 +16,12 @@ from ..storage import build_once, build_shards
 
 FORMAT_VERSION = 1
 SHARD_ROWS = 16_384
-CANDIDATES = 512
+CANDIDATES = 640
+QUERIES_AT_ONCE = 64
 
 
 def normalize(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-
-
-def map_array(path: Path) -> np.ndarray:
-    array = np.load(path, mmap_mode="r")
-    if hasattr(mmap, "MADV_RANDOM"):
-        array.base.madvise(mmap.MADV_RANDOM)  # rescoring reads single rows
-    return np.asarray(array)
 
 
 class VectorIndex:
@@ -40,7 +33,7 @@ class VectorIndex:
             np.save(draft, normalize(embed(number * SHARD_ROWS, SHARD_ROWS)).astype(np.float16))
 
         build_shards(paths, write_shard, "Indexing")
-        self.shards = [map_array(path) for path in paths]
+        self.shards = [np.load(path, mmap_mode="r") for path in paths]
         self.centre = np.load(build_once(folder / "centre.npy", partial(self._write_centre, paths)))
         self.codes = np.load(build_once(folder / "codes.npy", partial(self._write_codes, paths)), mmap_mode="r")
         self.rows: np.ndarray | None = None
@@ -60,7 +53,16 @@ class VectorIndex:
         return index
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
-        return np.stack([self.shards[row // SHARD_ROWS][row % SHARD_ROWS] for row in rows.tolist()])
+        """Read, because touching a row of a mapped file can make megabytes around it resident."""
+        vectors = np.empty((len(rows), len(self.centre)), np.float16)
+        for number in np.unique(rows // SHARD_ROWS):
+            shard, wanted = self.shards[number], np.flatnonzero(rows // SHARD_ROWS == number)
+            starts = shard.offset + rows[wanted] % SHARD_ROWS * shard.strides[0]
+            with open(shard.filename, "rb", buffering=0) as file:
+                for at, start in zip(wanted.tolist(), starts.tolist(), strict=True):
+                    file.seek(start)
+                    file.readinto(vectors[at])
+        return vectors
 
     def search(self, queries: np.ndarray, count: int) -> list[list[tuple[float, int]]]:
         """The best `(cosine, row)` pairs for each query."""
@@ -69,9 +71,13 @@ class VectorIndex:
         queries = normalize(queries)
         wanted = min(len(self.codes), max(CANDIDATES, 8 * count))
         _, candidates = faiss.knn_hamming(np.packbits(queries > 0, axis=1), self.codes, wanted)
-        results = []
-        for query, rows in zip(queries, candidates if self.rows is None else self.rows[candidates], strict=True):
-            # In torch, because numpy converts half precision slowly.
-            scores = (torch.from_numpy(self.vectors(rows)).float() @ torch.from_numpy(query)).numpy()
-            results.append([(float(scores[at]), int(rows[at])) for at in np.lexsort((rows, -scores))[:count]])
-        return results
+        rows = candidates if self.rows is None else self.rows[candidates]
+        parts = (slice(start, start + QUERIES_AT_ONCE) for start in range(0, len(queries), QUERIES_AT_ONCE))
+        return [best for part in parts for best in self._rescore(queries[part], rows[part], count)]
+
+    def _rescore(self, queries: np.ndarray, candidates: np.ndarray, count: int) -> Iterator[list[tuple[float, int]]]:
+        unique, places = np.unique(candidates, return_inverse=True)
+        vectors = torch.from_numpy(self.vectors(unique))  # numpy converts half precision slowly
+        for query, rows, own in zip(torch.from_numpy(queries), candidates, places, strict=True):
+            scores = (vectors[own].float() @ query).numpy()
+            yield [(float(scores[at]), int(rows[at])) for at in np.lexsort((rows, -scores))[:count]]
