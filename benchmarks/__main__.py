@@ -33,12 +33,15 @@ def run(name: str) -> None:
     print(name, json.dumps(figures, indent=1))
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)} and gpu (default: all but gpu)")
-names = parser.parse_args().names or NAMES
-if unknown := set(names) - {*NAMES, "gpu"}:
-    parser.error(f"there is no benchmark named {unknown.pop()}")
-if len(names) == 1:
-    run(names[0])
-else:  # a process each, so that one's memory and threads do not affect the next
-    sys.exit(max(subprocess.call([sys.executable, "-m", "benchmarks", name]) for name in names))
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)} and gpu (default: all but gpu)"
+    )
+    names = parser.parse_args().names or NAMES
+    if unknown := set(names) - {*NAMES, "gpu"}:
+        parser.error(f"there is no benchmark named {unknown.pop()}")
+    if len(names) == 1:
+        run(names[0])
+    else:  # a process each, so that one's memory and threads do not affect the next
+        sys.exit(max(subprocess.call([sys.executable, "-m", "benchmarks", name]) for name in names))

@@ -5,7 +5,9 @@ import math
 import tempfile
 import warnings
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from multiprocessing import get_context
 from typing import Any
 
 import ctranslate2
@@ -24,19 +26,29 @@ COMET_QUERIES, COMET_TOKENS = 24, 6
 Search = Callable[..., object]
 
 
+@cache
+def open_translator(folder: str) -> Any:
+    return ctranslate2.Translator(folder, compute_type="int8", intra_threads=torch.get_num_threads())
+
+
+def translate(folder: str, rows: list[list[str]], beams: int, tokens: int) -> None:
+    lengths = {"min_decoding_length": tokens + 1, "max_decoding_length": tokens + 1}
+    open_translator(folder).translate_batch(rows, beam_size=beams, **lengths)
+
+
 def ctranslate_search(model: Any, tokenizer: Any) -> Search:
-    with tempfile.TemporaryDirectory() as folder:
-        model.config.normalize_before = False  # its converter reads this old setting
-        spec = ctranslate2.converters.transformers.BartLoader()(model, tokenizer)
-        spec.validate()
-        spec.optimize("int8")
-        spec.save(folder)
-        translator = ctranslate2.Translator(folder, compute_type="int8", intra_threads=torch.get_num_threads())
+    """In a process of its own, as two sets of OpenMP workers in one would slow each other."""
+    folder, process = tempfile.TemporaryDirectory(), ProcessPoolExecutor(1, get_context("spawn"))
+    model.config.normalize_before = False  # its converter reads this old setting
+    spec = ctranslate2.converters.transformers.BartLoader()(model, tokenizer)
+    spec.validate()
+    spec.optimize("int8")
+    spec.save(folder.name)
 
     def search(inputs: Any, beams: int, tokens: int) -> object:
         rows = [ids[mask > 0].tolist() for ids, mask in zip(inputs["input_ids"], inputs["attention_mask"], strict=True)]
-        lengths = {"min_decoding_length": tokens + 1, "max_decoding_length": tokens + 1}
-        return translator.translate_batch(list(map(tokenizer.convert_ids_to_tokens, rows)), beam_size=beams, **lengths)
+        words = list(map(tokenizer.convert_ids_to_tokens, rows))
+        return process.submit(translate, folder.name, words, beams, tokens).result()
 
     return search
 
@@ -59,7 +71,7 @@ def searches(model: Any, tokenizer: Any, engine: BeamSearch, beams: int, tokens:
 @torch.inference_mode()
 def perplexity(engine: BeamSearch, processor: Any) -> float:
     """Of the validation reflections, fed token by token through the decoder that the pipeline uses."""
-    examples = [one for one in build_examples("clean", ["annomi", "pair"]) if one["split"] == "validation"]
+    examples = [one for one in build_examples("clean") if one["split"] == "validation"]
     rows = [processor(one["dialogue"], None, one["reflection"], one["style"]) for one in examples]
     loss, count = 0.0, 0
     for part in chunks(sorted(rows, key=lambda row: len(row["labels"])), 16):

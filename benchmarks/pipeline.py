@@ -1,9 +1,17 @@
-"""The whole pipeline, through Python and through `kbart reflect --batch`."""
+"""The whole pipeline, through Python, `kbart reflect --batch` and the demo's API."""
 
+import socket
+import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from gradio_client import Client
+from tenacity import retry, stop_after_delay, wait_fixed
 
 import kbart
 from kbart.checkpoints import default_model
@@ -28,6 +36,18 @@ def batch_command(dialogues: list[list[Turn]]) -> dict[str, float]:
     return {"dialogues/s": round(len(dialogues) / (time.perf_counter() - started), 2), "peak MB": round(memory)}
 
 
+@contextmanager
+def demo_client() -> Iterator[Client]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with subprocess.Popen([sys.executable, "-m", "kbart", "demo", "--port", str(port)]) as server:
+        try:
+            connect = retry(stop=stop_after_delay(120), wait=wait_fixed(1), reraise=True)(Client)
+            yield connect(f"http://127.0.0.1:{port}", verbose=False, analytics_enabled=False)
+        finally:
+            server.terminate()
+
+
 def measure() -> dict[str, Any]:
     dialogues = test_dialogues()
     # First, as a child process starts out with its parent's peak memory.
@@ -41,9 +61,13 @@ def measure() -> dict[str, Any]:
     figures["batched generate fp32, dialogues/s"] = round(
         3 * STOCK_BATCH / sum(seconds(generate, one) for one in sample), 2
     )
-    figures["one new dialogue, seconds"] = race(
-        {"kbart": pipeline, "one generate fp32": lambda turns: generate([turns])}, dialogues[5::12]
-    )
+    with demo_client() as client:
+
+        def through_demo(turns: list[Turn]) -> None:
+            client.predict("\n".join(f"{turn['speaker']}: {turn['text']}" for turn in turns), api_name="/reflect")
+
+        systems = {"kbart": pipeline, "kbart demo": through_demo, "one generate fp32": lambda turns: generate([turns])}
+        figures["one new dialogue, seconds"] = race(systems, dialogues[5::12])
     longest = max(read_annomi(), key=lambda conversation: len(conversation.utterances))
     turns = [Turn(speaker=one.speaker, text=one.text) for one in longest.utterances]
     figures["review"] = {
