@@ -5,16 +5,19 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from bs4 import UnicodeDammit
 
+from .hub.turns import tidy
+
 MAX_FILE_BYTES = 200_000_000
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 SAMPLE_ROWS = 200
 FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+Columns = Mapping[str, Sequence[str]]  # what we call each column, and the headings that it may have
 
 
 def check_file(path: Path, max_bytes: int = MAX_FILE_BYTES) -> None:
@@ -45,6 +48,32 @@ def read_table(path: Path) -> list[list[str]]:
     if path.suffix.lower() == ".xlsx":
         return filled([row for sheet in read_workbook(path).values() for row in sheet])
     return filled(read_delimited(path))
+
+
+def read_columns(path: Path, needed: Columns, optional: Columns | None = None) -> list[dict[str, str]]:
+    """The rows below the first one that names every needed column. A missing optional column is blank."""
+    table = [[cell.strip() for cell in row] for row in read_table(path)]
+    for start, row in enumerate(table, start=1):
+        header = [cell.lower() for cell in row]
+        places = {
+            key: next((header.index(name) for name in names if name in header), None)
+            for key, names in {**needed, **(optional or {})}.items()
+        }
+        if all(places[key] is not None for key in needed):
+            # With one column, the other cells are what commas in the text split off.
+            rows = table[start:] if any(header[1:]) else [[", ".join(filter(None, row))] for row in table[start:]]
+            return [{key: "" if at is None else row[at] for key, at in places.items()} for row in rows]
+    names = ", ".join(f"`{key}`" for key in needed)
+    raise ValueError(f"{path.name} needs a first row that names the column{'s' * (len(needed) > 1)} {names}.")
+
+
+def read_texts(path: Path, text_names: Sequence[str], optional: Columns) -> list[dict[str, str]]:
+    """Rows with a `text`, from a table, or from a text file with one on each line."""
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        rows = read_columns(path, {"text": text_names}, optional)
+    else:
+        rows = [{"text": line, **dict.fromkeys(optional, "")} for line in read_text(path).splitlines()]
+    return [{**row, "text": text} for row in rows if (text := tidy(row["text"]))]
 
 
 def filled(rows: list[list[str]]) -> list[list[str]]:

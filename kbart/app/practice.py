@@ -9,7 +9,7 @@ from typing import Any
 import gradio as gr
 
 from ..dialogue.corpora import CORPUS
-from ..files import TABLE_SUFFIXES, check_file, read_table, read_text, spreadsheet_bytes
+from ..files import TABLE_SUFFIXES, check_file, read_texts, spreadsheet_bytes
 from ..hub.turns import tidy
 from ..rendering import render
 from .service import MAX_UPLOAD_BYTES, PRIVATE, Service, download, explained, uploaded
@@ -21,20 +21,9 @@ TEXT_COLUMNS = ("text", "statement", "statements", "client", "client statement",
 def read_bank(path: Path) -> dict[str, list[str]]:
     """Statements by topic, from a table with `text` and maybe `topic`, or from a text file with one on each line."""
     check_file(path, MAX_UPLOAD_BYTES)
-    rows = (
-        read_table(path)
-        if path.suffix.lower() in TABLE_SUFFIXES
-        else [["text"], *([line] for line in read_text(path).splitlines())]
-    )
-    start = next((at for at, row in enumerate(rows) if any(cell.strip().lower() in TEXT_COLUMNS for cell in row)), None)
-    if start is None:
-        raise ValueError(f"{path.name} needs a first row that names the column of statements `text`.")
-    header, bank = [cell.strip().lower() for cell in rows[start]], defaultdict(list)
-    column = next(at for at, name in enumerate(header) if name in TEXT_COLUMNS)
-    for row in rows[start + 1 :]:
-        text = tidy(", ".join(filter(None, row)) if not any(header[1:]) else row[column])
-        if text:
-            bank[(tidy(row[header.index("topic")]) if "topic" in header else "") or OWN_TOPIC].append(text)
+    bank = defaultdict(list)
+    for row in read_texts(path, TEXT_COLUMNS, {"topic": ["topic"]}):
+        bank[tidy(row["topic"]) or OWN_TOPIC].append(row["text"])
     if not bank:
         raise ValueError(f"{path.name} holds no statements.")
     return dict(bank)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..files import read_table, read_text, read_workbook
+from ..files import filled, read_table, read_text, read_workbook
 from .lines import Line, Lines
 from .tables import find_header, read_rows
 from .typed import TITLE_WORDS, read_typed
@@ -33,7 +33,7 @@ def read_sheets(path: Path, columns: Columns) -> Lines:
     sheets = read_workbook(path)
     headed = [name for name, rows in sheets.items() if find_header(rows, columns)]
     if not headed:
-        return read_spreadsheet(path, columns)
+        return read_rows(filled([row for rows in sheets.values() for row in rows]), columns)
     result = Lines(skipped=[f"the sheet {name}" for name in sheets if name not in headed and sheets[name]])
     for name in headed:
         lines = read_rows(sheets[name], columns)

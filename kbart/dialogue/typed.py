@@ -52,6 +52,10 @@ def looks_like_name(name: str) -> bool:
     return all(not word[0].islower() for word in re.split(r"[(\[]", name)[0].split())
 
 
+def count_speakers(labels: Sequence[Label | None]) -> Counter[str]:
+    return Counter(speaker_key(label.name) for label in labels if label)
+
+
 def is_title(label: Label, counts: Counter[str]) -> bool:
     """True for "Date" and "Session number", but not for a "Case Manager" who speaks again."""
     key = speaker_key(label.name)
@@ -60,7 +64,7 @@ def is_title(label: Label, counts: Counter[str]) -> bool:
 
 def header_length(labels: Sequence[Label | None]) -> int:
     """The lines of an opening block such as "Client: Maria Lopez", "Therapist: Dr Jones", "Date: 3 May"."""
-    counts, seen, length = Counter(speaker_key(label.name) for label in labels if label), set(), 0
+    counts, seen, length = count_speakers(labels), set(), 0
     for number, label in enumerate(labels[:MAX_HEADER_LINES], start=1):
         if label and label.is_explicit and looks_like_name(label.name.split()[0]) and is_title(label, counts):
             length = number
@@ -74,7 +78,7 @@ def header_length(labels: Sequence[Label | None]) -> int:
 def find_labels(lines: Sequence[str]) -> list[Label | None]:
     """Under a heading, "Around 5:30" is what was said, not a heading by someone named Around."""
     labels = [find_label(line) for line in lines]
-    counts = Counter(speaker_key(label.name) for label in labels if label)
+    counts = count_speakers(labels)
     for at, label in enumerate(labels[1:], start=1):
         above = labels[at - 1]
         if label and above and not above.text and counts[speaker_key(label.name)] == 1 and not role_of(label.name):
@@ -84,7 +88,7 @@ def find_labels(lines: Sequence[str]) -> list[Label | None]:
 
 def choose_speakers(labels: Sequence[Label]) -> set[str]:
     """Tell speakers from other words before a colon, as in "Date: 3 May" and "the thing is: I like it"."""
-    counts = Counter(speaker_key(label.name) for label in labels)
+    counts = count_speakers(labels)
     possible = [label for label in labels if not is_title(label, counts)]
     # Where two speakers are plain to see, "doctor - and he said" is a wrapped line.
     plain = {speaker_key(name) for name, _, is_explicit in possible if is_explicit and looks_like_name(name)}

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..files import TABLE_SUFFIXES, read_table, spreadsheet_bytes
+from ..files import TABLE_SUFFIXES, read_columns, spreadsheet_bytes
 from ..storage import read_json, staged, write_json
 
 FORMAT_VERSION = 1
@@ -111,14 +111,10 @@ def read_answer(name: str, cell: str) -> str:
 
 def read_answers(path: Path, items: list[dict[str, Any]]) -> Answers:
     """A rater's sheet, as the page saves it or as they filled it in."""
-    needed = {"item", "letter", *COLUMNS[5:]}
-    table = read_table(path) if path.suffix.lower() in TABLE_SUFFIXES else []
-    start = next((at for at, row in enumerate(table) if needed <= {cell.strip().lower() for cell in row}), None)
-    if start is None:
+    if path.suffix.lower() not in TABLE_SUFFIXES:
         raise ValueError(f"{path.name} is not a CSV or Excel copy of the study's sheet.")
     answers: Answers = {}
-    for cells in table[start + 1 :]:
-        row = {name.strip().lower(): cell.strip() for name, cell in zip(table[start], cells, strict=True)}
+    for row in read_columns(path, {name: [name] for name in ("item", "letter", *COLUMNS[5:])}):
         number, letter = int(row["item"]) if row["item"].isdecimal() else 0, row["letter"].upper()
         try:
             if not 1 <= number <= len(items) or letter not in {

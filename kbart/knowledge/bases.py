@@ -12,9 +12,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..cards import MANIFEST, read_manifest
-from ..files import TABLE_SUFFIXES, read_table, read_text
+from ..files import read_texts
 from ..hub.tree import MAX_KNOWLEDGE_CHARACTERS
-from ..hub.turns import tidy
 from ..storage import build_once, cache_folder, fingerprint, fingerprint_files
 
 FORMAT_VERSION = 1
@@ -43,21 +42,7 @@ def locate(name: str) -> Path:
 
 def read_sentences(path: Path) -> pa.Table:
     """A text file with a sentence on each line, or a table with a `text` column and maybe a `url` column."""
-    rows, column, links = None, 0, None
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        table = read_table(path)
-        for number, row in enumerate(table[:10]):
-            header = [cell.strip().lower() for cell in row]
-            if rows is None and (name := next((name for name in TEXT_COLUMNS if name in header), None)):
-                rows, column = table[number + 1 :], header.index(name)
-                links = next((header.index(name) for name in URL_COLUMNS if name in header), None)
-                if len(header) > 1 and not any(header[1:]):  # one column, which commas in the sentences split up
-                    rows = [[", ".join(filter(None, cells))] for cells in rows]
-        if rows is None:
-            raise ValueError(f"{path.name} needs a first row that names the column of sentences `text`.")
-    else:
-        rows = [[line] for line in read_text(path).splitlines()]
-    urls = {tidy(row[column]): None if links is None else row[links].strip() for row in rows if row[column].strip()}
+    urls = {row["text"]: row["url"] or None for row in read_texts(path, TEXT_COLUMNS, {"url": URL_COLUMNS})}
     if any(len(text) > MAX_KNOWLEDGE_CHARACTERS for text in urls):
         raise ValueError(f"{path.name} has a sentence over the limit of {MAX_KNOWLEDGE_CHARACTERS:,} characters.")
     return pa.table({"text": pa.array(list(urls), pa.string()), "source_url": pa.array(urls.values(), pa.string())})

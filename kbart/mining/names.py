@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..files import read_table
+from ..files import read_columns
 from ..storage import PACKAGE
 
 ENTITY_TYPES = ("condition", "medication", "test", "treatment")
@@ -14,12 +14,8 @@ WORD = re.compile(r"[^\W_]+")
 
 def read_seeds(path: Path = SEEDS) -> dict[str, str]:
     """Read `entity: type` from a table with those two columns."""
-    rows = [[cell.strip() for cell in row] for row in read_table(path)]
-    start = next((at for at, row in enumerate(rows) if {"entity", "type"} <= set(map(str.lower, row))), None)
-    if start is None:
-        raise ValueError(f"{path} needs a first row that names the columns `entity` and `type`.")
-    header = [cell.lower() for cell in rows[start]]
-    entities = {row[header.index("entity")]: row[header.index("type")].lower() for row in rows[start + 1 :]}
+    rows = read_columns(path, {"entity": ["entity"], "type": ["type"]})
+    entities = {row["entity"]: row["type"].lower() for row in rows}
     for name, kind in entities.items():
         if kind not in ENTITY_TYPES or not WORD.search(name):
             raise ValueError(f"In {path}, {name!r} needs a name and one of the types {', '.join(ENTITY_TYPES)}.")
