@@ -66,7 +66,11 @@ def measure() -> dict[str, Any]:
         def through_demo(turns: list[Turn]) -> None:
             client.predict("\n".join(f"{turn['speaker']}: {turn['text']}" for turn in turns), api_name="/reflect")
 
-        systems = {"kbart": pipeline, "kbart demo": through_demo, "one generate fp32": lambda turns: generate([turns])}
+        systems: dict[str, Any] = {
+            "kbart": pipeline,
+            "kbart demo": through_demo,
+            "one generate fp32": lambda turns: generate([turns]),
+        }
         figures["one new dialogue, seconds"] = race(systems, dialogues[5::12])
     longest = max(read_annomi(), key=lambda conversation: len(conversation.utterances))
     turns = [Turn(speaker=one.speaker, text=one.text) for one in longest.utterances]

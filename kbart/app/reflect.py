@@ -8,7 +8,7 @@ from ..hub.pipeline_kbart import SOURCES
 from ..hub.turns import last_client_index
 from ..rendering import render
 from .drawing import draw_phrases, draw_tree
-from .service import MAX_TYPED_CHARACTERS, PRIVATE, Service, explained, typed_turns
+from .service import MAX_TYPED_CHARACTERS, PRIVATE, Service, explained, on_model_thread, typed_turns
 
 EXAMPLE = "Client: Drinking helps me unwind, but I wake up tired every morning."
 STYLES = {"mixed": None, "simple": "simple", "complex": "complex"}
@@ -53,8 +53,7 @@ def add_tab(app: gr.Blocks, service: Service) -> None:
 
     def show(turns: Any, result: dict[str, Any]) -> tuple[str, ...]:
         knowledge = result["knowledge"]
-        with service.lock:
-            drawn_tree = draw_tree(service.pipeline, turns[: last_client_index(turns) + 1], knowledge)
+        drawn_tree = on_model_thread(draw_tree, service.pipeline, turns[: last_client_index(turns) + 1], knowledge)
         retrieved = render("sentences", rows=[item for item in knowledge if "kb" in item], empty="")
         return render("suggestions", results={"": result}), draw_phrases(turns, knowledge), retrieved, drawn_tree
 
