@@ -88,7 +88,9 @@ def read_workbook(path: Path) -> dict[str, list[list[str]]]:
     check_file(path)
     try:
         workbook = CalamineWorkbook.from_path(str(path))
-        sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names}
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in workbook.sheet_names
+        }
     except CalamineError as error:
         raise ValueError(f"{path.name} is damaged, or is not an Excel workbook.") from error
 
