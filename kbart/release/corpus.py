@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 
 from ..cards import dataset_config, hub_folder, markdown_table, write_card
 from ..dialogue.corpora import CORPUS, read_rows, read_written
+from ..knowledge.triples import read_written_triples
 
 CARD = """
 # Model-written counseling dialogues and reflections
@@ -18,9 +19,14 @@ Short dialogues about behaviour change, each with a simple and a complex motivat
 | Config | Holds |
 | --- | --- |
 | `default` | `dialogue`, its `topic`, the kind of client `talk`, and a `simple` and a `complex` reflection |
+| `answers` | A `simple` and a `complex` reflection for client turns of AnnoMI and PAIR, which are named by `id` alone |
+| `triples` | A phrase that clients use, as `head`, with a `relation` and its `tail`, or `none` where it is too vague |
 | `replies` | A `client` statement, a `reply` that is poor on purpose or is K-BART's, and its `label` |
 | `safety` | A client's `text` and a `label`: a kind of risk, or `none`. Held-out splits were written apart from train |
 | `statements` | Client statements with `topic` and `talk`, written apart from the dialogues, for judging and practice |
+
+The reflections are plain on purpose, as a small model learns those best. Most dialogues also have a `free_simple` and a
+`free_complex` one, which paraphrase more.
 
 {counts}
 
@@ -41,6 +47,10 @@ def write_corpus(out: Path) -> None:
                 {key: value for key, value in row.items() if key != "split"} for row in written if row["split"] == split
             ]
             for split in ("train", "validation")
+        },
+        "answers": {"train": read_rows(CORPUS / "answers.tsv")},
+        "triples": {
+            "train": [dict(zip(("head", "relation", "tail"), one, strict=False)) for one in read_written_triples()]
         },
         "replies": {"train": [row for path in sorted((CORPUS / "replies").glob("*.tsv")) for row in read_rows(path)]},
         **{

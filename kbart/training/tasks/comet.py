@@ -13,7 +13,7 @@ from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
 
 from ...hub.heads import shorten
 from ...hub.relations import RELATIONS
-from ...knowledge.triples import Triple, read_conceptnet_100k
+from ...knowledge.triples import Triple, read_conceptnet_100k, read_written_triples
 from ...sources import fetch
 from ..recipe import Recipe
 from ..task import IGNORED, Row, Task, seq2seq_loss
@@ -26,6 +26,7 @@ MAX_TAIL_TOKENS = 10
 
 class Settings(Recipe):
     atomic: int = 0  # how many of ATOMIC's feelings, wants and intents to add
+    written: int = 0  # how many times to add our model-written tails
 
 
 def inflect(triple: Triple, generator: random.Random) -> Triple:
@@ -81,6 +82,7 @@ def build(recipe: Settings) -> Task:
     if recipe.atomic:
         atomic = read_atomic()
         triples += generator.sample(atomic, min(recipe.atomic, len(atomic)))
+    triples += recipe.written * read_written_triples()
     generator.shuffle(triples)
     config = BartConfig.from_pretrained(
         recipe.backbone, revision=recipe.revision, dropout=0.0, attention_dropout=0.0, activation_dropout=0.0
