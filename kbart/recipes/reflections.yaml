@@ -3,10 +3,11 @@ task: reflections
 backbone: facebook/bart-base
 variant: +Att
 view: clean
-knowledge: {generated: 0.55, both: 0.12, retrieved: 0.08, none: 0.25}
+knowledge: {generated: 0.5, both: 0.1, retrieved: 0.05, none: 0.35}
 kb: [kb/counseling]
 lora_rank: 32
-epochs: 4
+dropout: 0.0
+epochs: 2
 batch_size: 16
-learning_rate: 6.0e-4
-evaluations: 8
+learning_rate: 8.0e-4
+evaluations: 6

@@ -21,7 +21,7 @@ from .recipe import Recipe, task_module
 from .task import Task
 
 FORMAT_VERSION = 1
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+M_MXFAST, M_TRIM_THRESHOLD, M_MMAP_MAX = 1, -1, -4
 
 
 def keep_freed_memory() -> None:
@@ -30,6 +30,7 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_MAX, 0)
         libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+        libc.mallopt(M_MXFAST, 0)  # or the slivers that aligning leaves never rejoin the heap
 
 
 def make_accelerator(recipe: Recipe) -> Accelerator:
