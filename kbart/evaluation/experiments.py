@@ -78,7 +78,7 @@ class Experiments:
     def conceptnet_comet(self) -> Path:
         folder = self.out / "comet"
         if not (folder / "run.json").exists():
-            training.train(load_recipe("comet", ["atomic=0", "written=0", f"out={folder}"]))
+            training.train(load_recipe("comet", ["atomic=0", f"out={folder}"]))
         write_json(self.results / "comet.json", read_json(folder / "run.json"))
         return folder / "model"
 

@@ -25,6 +25,7 @@ class Recipe(BaseModel):
     backbone: str
     out: Path
     lora_rank: NonNegativeInt = 0  # 0 is full fine-tuning
+    adapter: Path | None = None  # go on from this adapter, of the same backbone and rank
     freeze_embeddings: bool = True
     epochs: PositiveInt = 1
     batch_size: PositiveInt = 32  # examples a step, over all processes

@@ -26,6 +26,7 @@ MAX_TAIL_TOKENS = 10
 
 class Settings(Recipe):
     atomic: int = 0  # how many of ATOMIC's feelings, wants and intents to add
+    sample: int | None = None  # use only this many of ConceptNet's and ATOMIC's triples
     written: int = 0  # how many times to add our model-written tails
 
 
@@ -82,12 +83,15 @@ def build(recipe: Settings) -> Task:
     if recipe.atomic:
         atomic = read_atomic()
         triples += generator.sample(atomic, min(recipe.atomic, len(atomic)))
+    relations = sorted({triple.relation for triple in triples})
+    if recipe.sample is not None:
+        triples = generator.sample(triples, min(recipe.sample, len(triples)))
     triples += recipe.written * read_written_triples()
     generator.shuffle(triples)
     config = BartConfig.from_pretrained(
         recipe.backbone, revision=recipe.revision, dropout=0.0, attention_dropout=0.0, activation_dropout=0.0
     )
-    config.update({"comet_prompt": PROMPT, "comet_relations": sorted({triple.relation for triple in triples})})
+    config.update({"comet_prompt": PROMPT, "comet_relations": relations})
     model = BartForConditionalGeneration.from_pretrained(recipe.backbone, revision=recipe.revision, config=config)
     tokenizer = AutoTokenizer.from_pretrained(recipe.backbone, revision=recipe.revision)
     return Task(
