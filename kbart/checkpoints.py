@@ -94,8 +94,8 @@ def default_model() -> Path:
 
         print("Setting up the default model. This happens once, and downloads about 750 MB.", file=sys.stderr)
         adapter = WEIGHTS / "reflections"
-        processor = KBartProcessor(backbone_tokenizer(adapter))
-        write_model_folder(merge_adapter(adapter), processor, draft, copy=link_or_copy)
+        model = merge_adapter(adapter)  # first, as it explains a failed download
+        write_model_folder(model, KBartProcessor(backbone_tokenizer(adapter)), draft, copy=link_or_copy)
 
     contents = fingerprint_files([*WEIGHTS.glob("*/*"), *(PACKAGE / "hub").glob("*.py")])
     return build_once(cache_folder() / "models" / f"default-{contents}", build)

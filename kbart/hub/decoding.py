@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-from .precision import for_inference, joined_linear, uses_int8
+from .precision import FastLinear, fast_linear, for_inference, joined_linear
 
 NEVER = -1e9
 NO_REPEAT_NGRAM = 3
@@ -32,13 +32,13 @@ class LayerCache:
 
 
 class DecoderLayer:
-    def __init__(self, layer: Any, int8: bool) -> None:
+    def __init__(self, layer: Any, fast: FastLinear) -> None:
         own, cross = layer.self_attn, layer.encoder_attn
         self.layer, self.heads = layer, own.num_heads
-        self.own_in = joined_linear([own.q_proj, own.k_proj, own.v_proj], int8)
-        self.memory_in = joined_linear([cross.k_proj, cross.v_proj], int8)
+        self.own_in = joined_linear([own.q_proj, own.k_proj, own.v_proj], fast)
+        self.memory_in = joined_linear([cross.k_proj, cross.v_proj], fast)
         self.own_out, self.cross_in, self.cross_out, self.widen, self.narrow = (
-            joined_linear([linear], int8)
+            joined_linear([linear], fast)
             for linear in (own.out_proj, cross.q_proj, cross.out_proj, layer.fc1, layer.fc2)
         )
 
@@ -105,11 +105,11 @@ def forbid_repeats(log_probabilities: Tensor, written: Tensor) -> None:
 
 class BeamSearch:
     def __init__(self, model: Any, exact: bool = False) -> None:
-        int8 = uses_int8(model, exact)
+        fast = fast_linear(model, exact)
         self.config, self.device = model.config, model.device
         self.encoder, self.decoder = for_inference(model.get_encoder(), exact), model.get_decoder()
-        self.layers = [DecoderLayer(layer, int8) for layer in self.decoder.layers]
-        self.output = joined_linear([model.lm_head], int8)
+        self.layers = [DecoderLayer(layer, fast) for layer in self.decoder.layers]
+        self.output = joined_linear([model.lm_head], fast)
         self.bias = model.final_logits_bias if model.final_logits_bias.any() else None
 
     @torch.inference_mode()

@@ -19,3 +19,8 @@ def has_fast_bf16(device: torch.device) -> bool:
 
 def has_fast_int8(device: torch.device) -> bool:
     return device.type == "cpu" and hasattr(torch.ops.onednn, "qlinear_prepack") and cpu_has("avx512_vnni")
+
+
+def has_packed_products(device: torch.device) -> bool:
+    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return device.type == "cpu" and is_x86 and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")

@@ -6,10 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .hardware import has_fast_int8
+from .hardware import has_fast_int8, has_packed_products
 
 TINY = 1e-12
 LARGEST_CODE, ZERO_CODE = 127, 128
+USUAL_ROWS = 8
 
 
 def quantize_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
@@ -43,28 +44,47 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.bias, products, peaks, out=products)
 
 
-def uses_int8(model: nn.Module, exact: bool) -> bool:
+class PackedLinear(nn.Module):
+    """Full precision, with weights laid out once. On a beam's few rows it is twice as fast as `nn.Linear`."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), USUAL_ROWS)
+        self.bias = None if bias is None else bias.detach()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise.default(inputs, self.packed, self.bias, "none", [], "")
+
+
+type FastLinear = type[Int8Linear | PackedLinear] | None
+
+
+def fast_linear(model: nn.Module, exact: bool) -> FastLinear:
     parameter = next(model.parameters())
-    return not exact and parameter.dtype == torch.float32 and has_fast_int8(parameter.device)
+    if exact or parameter.dtype != torch.float32:
+        return None
+    if has_fast_int8(parameter.device):
+        return Int8Linear
+    return PackedLinear if has_packed_products(parameter.device) else None
 
 
-def joined_linear(layers: list[Any], int8: bool) -> nn.Module:
+def joined_linear(layers: list[Any], fast: FastLinear) -> nn.Module:
     """One matrix product for several layers that read the same input."""
     if len(layers) == 1:
-        return Int8Linear(layers[0].weight, layers[0].bias) if int8 else layers[0]
+        return fast(layers[0].weight, layers[0].bias) if fast else layers[0]
     weight, bias = (torch.cat([getattr(layer, name).detach() for layer in layers]) for name in ("weight", "bias"))
-    if int8:
-        return Int8Linear(weight, bias)
+    if fast:
+        return fast(weight, bias)
     joined = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
     joined.weight, joined.bias = nn.Parameter(weight), nn.Parameter(bias)
     return joined
 
 
 def for_inference(model: Any, exact: bool = False) -> Any:
-    """A copy that shares the model's tensors, with int8 linear layers where the CPU has fast ones."""
+    """A copy that shares the model's tensors, with the CPU's fastest linear layers."""
     replacements: dict[int, Any] = {id(tensor): tensor for tensor in (*model.parameters(), *model.buffers())}
-    if uses_int8(model, exact):
+    if fast := fast_linear(model, exact):
         for module in model.modules():
             if isinstance(module, nn.Linear):
-                replacements[id(module)] = Int8Linear(module.weight, module.bias)
+                replacements[id(module)] = fast(module.weight, module.bias)
     return copy.deepcopy(model, replacements).eval()

@@ -3,16 +3,14 @@
 import math
 import random
 from collections.abc import Sequence
-from typing import TypeVar
 
 from .task import Row
 
 BATCHES_SORTED_TOGETHER = 200
 LENGTHS_PER_DOUBLING = 4
-T = TypeVar("T")
 
 
-def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
+def chunks[T](items: Sequence[T], size: int) -> list[Sequence[T]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
