@@ -150,3 +150,11 @@ def test_the_same_loop_trains_a_classifier_and_a_tagger(backbones, tmp_path, mon
             )
         )
         assert json.loads((tmp_path / name / "run.json").read_text())["figures"]["f1"] == 1
+
+
+def test_a_run_goes_on_from_an_adapter(recipe_file, tmp_path):
+    first = train(load_recipe(recipe_file, [f"out={tmp_path / 'a'}", "lora_rank=4"]))
+    onward = [f"out={tmp_path / 'b'}", f"adapter={first.parent / 'adapter'}", "learning_rate=1e-9"]
+    with pytest.raises(ValueError, match="another backbone or `lora_rank`"):
+        train(load_recipe(recipe_file, [*onward, "lora_rank=2"]))
+    torch.testing.assert_close(weights(train(load_recipe(recipe_file, [*onward, "lora_rank=4"]))), weights(first))
