@@ -22,10 +22,10 @@ MAX_BRANCHES = 6
 MAX_TAIL_TOKENS = 6
 MAX_HEAD_CHARACTERS = 60
 TAGGED_CHARACTERS = 1200  # from the end of a turn: more than the model reads
-MIN_CONFIDENCE = 0.28
+MIN_CONFIDENCE = 0.4
 # What COMET answers when it has not understood the head.
-STOCK_TAILS = "happy|satisfied|relieved|excited|accomplished|tired|death|get drunk".split("|")
-MIN_STOCK_CONFIDENCE = 0.45
+STOCK_TAILS = "happy|satisfied|relieved|connected|accomplished|tired|guilty|poor sleep".split("|")
+MIN_STOCK_CONFIDENCE = 0.62
 QUERY_BATCH = 192
 CACHED_QUERIES = 20_000
 HUB_COMET_PROMPT = "{head} {relation} [GEN]"
