@@ -39,3 +39,8 @@ def test_an_error_is_explained_and_not_logged(address, capfd):
 def test_a_trainers_statements(tmp_path, name, content):
     (tmp_path / name).write_text(content)
     assert read_bank(tmp_path / name) == {"Your statements": ["I smoke, a lot."]}
+
+
+def test_a_topic_is_one_however_it_is_typed(tmp_path):
+    (tmp_path / "bank.csv").write_text("topic,text\nDiet,I snack.\ndiet.,I skip lunch.\n")
+    assert read_bank(tmp_path / "bank.csv") == {"Diet": ["I snack.", "I skip lunch."]}

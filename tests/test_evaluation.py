@@ -7,7 +7,7 @@ import yaml
 from kbart.dialogue.corpora import read_written
 from kbart.evaluation import metrics
 from kbart.evaluation.bootstrap import summarize, tally
-from kbart.evaluation.study import read_items, save_answers
+from kbart.evaluation.study import read_answers, read_items, save_answers
 from kbart.storage import read_json, write_jsonl
 
 ROWS = [
@@ -109,3 +109,8 @@ def test_a_study_is_blind_and_its_ratings_come_back(cli, tmp_path):
     save_answers(study / "ratings" / "c.csv", read_items(study), {(2, "A"): {"fluency": "5"}})
     assert "c.csv, item 2 A: fluency is '5'" in cli("study", "report", study)[2]
     assert "not empty" in cli("study", "export", study, f"a={tmp_path / 'p.jsonl'}")[2]
+
+
+def test_a_spreadsheet_may_add_decimals_to_a_rating_sheet(tmp_path):
+    (tmp_path / "a.csv").write_text("item;letter;fluency;coherence;reflectiveness;helps;best\n1,0;a;3,0;;;;\n")
+    assert read_answers(tmp_path / "a.csv", [{"responses": {"A": ""}, "knowledge": {}}]) == {(1, "A"): {"fluency": "3"}}

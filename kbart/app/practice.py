@@ -22,8 +22,10 @@ def read_bank(path: Path) -> dict[str, list[str]]:
     """Statements by topic, from a table with `text` and maybe `topic`, or from a text file with one on each line."""
     check_file(path, MAX_UPLOAD_BYTES)
     bank = defaultdict(list)
+    spellings: dict[str, str] = {}
     for row in read_texts(path, TEXT_COLUMNS, {"topic": ["topic"]}):
-        bank[tidy(row["topic"]) or OWN_TOPIC].append(row["text"])
+        topic = tidy(row["topic"]).rstrip(".") or OWN_TOPIC
+        bank[spellings.setdefault(topic.casefold(), topic)].append(row["text"])
     if not bank:
         raise ValueError(f"{path.name} holds no statements.")
     return dict(bank)

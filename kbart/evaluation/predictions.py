@@ -33,7 +33,8 @@ def read_predictions(path: Path) -> list[Prediction]:
                     isinstance(row.get(key), str) for key in ("prediction", "reference")
                 ):
                     raise ValueError("It needs a `prediction` and a `reference`, both strings.")
-                rows.append({**row, "dialogue": as_turns(row.get("dialogue") or [])})
+                texts = {key: " ".join(row[key].split()) for key in ("prediction", "reference")}
+                rows.append({**row, **texts, "dialogue": as_turns(row.get("dialogue") or [])})
         except ValueError as error:
             reason = "It is not valid JSON." if isinstance(error, json.JSONDecodeError) else error
             raise ValueError(f"Line {number} of {path.name}: {reason}") from error

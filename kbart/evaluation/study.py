@@ -100,8 +100,12 @@ def save_answers(path: Path, items: list[dict[str, Any]], answers: Answers) -> N
         draft.write_bytes(sheet_bytes(items, answers))
 
 
+def without_decimals(cell: str) -> str:
+    return re.sub(r"[.,]0+$", "", cell)
+
+
 def read_answer(name: str, cell: str) -> str:
-    value = re.sub(r"[.,]0+$", "", cell.strip().lower())
+    value = without_decimals(cell.strip().lower())
     if name in SCALES and value in POINTS:
         return value
     if name not in SCALES and value in ("yes", "y", "x", "1", "true", "no", "n", "0", "false"):
@@ -115,7 +119,8 @@ def read_answers(path: Path, items: list[dict[str, Any]]) -> Answers:
         raise ValueError(f"{path.name} is not a CSV or Excel copy of the study's sheet.")
     answers: Answers = {}
     for row in read_columns(path, {name: [name] for name in ("item", "letter", *COLUMNS[5:])}):
-        number, letter = int(row["item"]) if row["item"].isdecimal() else 0, row["letter"].upper()
+        digits = without_decimals(row["item"])
+        number, letter = int(digits) if digits.isdecimal() else 0, row["letter"].upper()
         try:
             if not 1 <= number <= len(items) or letter not in {
                 **items[number - 1]["responses"],
