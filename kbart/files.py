@@ -17,7 +17,7 @@ MAX_FILE_BYTES = 200_000_000
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 SAMPLE_ROWS = 200
 FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
-Columns = Mapping[str, Sequence[str]]  # what we call each column, and the headings that it may have
+Headings = Mapping[str, Sequence[str]]  # what we call each column, and the headings that it may have
 
 
 def check_file(path: Path, max_bytes: int = MAX_FILE_BYTES) -> None:
@@ -50,7 +50,7 @@ def read_table(path: Path) -> list[list[str]]:
     return filled(read_delimited(path))
 
 
-def read_columns(path: Path, needed: Columns, optional: Columns | None = None) -> list[dict[str, str]]:
+def read_columns(path: Path, needed: Headings, optional: Headings | None = None) -> list[dict[str, str]]:
     """The rows below the first one that names every needed column. A missing optional column is blank."""
     table = [[cell.strip() for cell in row] for row in read_table(path)]
     for start, row in enumerate(table, start=1):
@@ -67,7 +67,7 @@ def read_columns(path: Path, needed: Columns, optional: Columns | None = None) -
     raise ValueError(f"{path.name} needs a first row that names the column{'s' * (len(needed) > 1)} {names}.")
 
 
-def read_texts(path: Path, text_names: Sequence[str], optional: Columns) -> list[dict[str, str]]:
+def read_texts(path: Path, text_names: Sequence[str], optional: Headings) -> list[dict[str, str]]:
     """Rows with a `text`, from a table, or from a text file with one on each line."""
     if path.suffix.lower() in TABLE_SUFFIXES:
         rows = read_columns(path, {"text": text_names}, optional)

@@ -58,7 +58,8 @@ def load(
         from .knowledge.retrieval import Retriever
 
         trained = network.config.trained_retrieval
-        options["retriever"] = Retriever(kb, **{"method": trained.replace("diff", "average"), **(retrieval or {})})
+        defaults = {"method": trained.replace("diff", "average"), "exact": options.get("exact", False)}
+        options["retriever"] = Retriever(kb, **{**defaults, **(retrieval or {})})
     if not getattr(network.config, "custom_pipelines", None):  # a model that was saved alone
         options.setdefault("parts", {name: embedded_part(name) for name in PARTS})
     return ReflectionPipeline(network, processor, task=TASK, **options)

@@ -10,8 +10,10 @@ import kbart
 from kbart.app import build_app, launch, on_model_thread
 
 bases = [name.strip() for name in os.environ.get("KBART_KB", "").split(",") if name.strip()]
-pipeline = on_model_thread(kbart.load, os.environ.get("KBART_MODEL"), bases)
-demo = build_app(pipeline, on_device=GPU) if os.environ.get("SPACES_ZERO_GPU") else build_app(pipeline)
+if os.environ.get("SPACES_ZERO_GPU"):  # where only the importing thread may move a model to the GPU
+    demo = build_app(kbart.load(os.environ.get("KBART_MODEL"), bases), on_device=GPU)
+else:
+    demo = build_app(on_model_thread(kbart.load, os.environ.get("KBART_MODEL"), bases))
 
 if __name__ == "__main__":
     launch(demo)

@@ -38,7 +38,7 @@ def explain(error: BaseException, arguments: argparse.Namespace) -> str:
     if isinstance(error, ModuleNotFoundError):
         library = (error.name or "").partition(".")[0]
         extra = next((extra for extra, libraries in EXTRAS.items() if library in libraries.split()), "all")
-        if extra not in ("aws", "parser"):
+        if extra not in ("aws", "parser") and (arguments.command, extra) != ("train", "mining"):
             extra = getattr(arguments, "extra", EXTRA_OF_COMMAND.get(arguments.command, extra))
         return f"This needs the `{extra}` extra. In kbart's folder, run: pip install '.[{extra}]'"
     if getattr(error, "errno", None) == errno.ENOSPC or os.strerror(errno.ENOSPC) in str(error):

@@ -24,7 +24,7 @@ def coded_examples(
     paths: Sequence[Path], columns: Mapping[str, str], labels: Mapping[str, str], counselor: str | None, view: str
 ) -> list[Example]:
     """`labels` maps the file's codes to "simple", "complex" or "reflection". A conversation stays in one split."""
-    labels = labels or {code: meaning for meaning, codes in USUAL_LABELS.items() for code in codes}
+    labels = {code: meaning for meaning, codes in USUAL_LABELS.items() for code in codes} | dict(labels)
     meanings = {tuple(words_of(code)): meaning for code, meaning in labels.items()}
 
     def decode(utterance: Utterance) -> Utterance:

@@ -27,7 +27,8 @@ Each row is a counselor's `reflection` with up to five turns of `dialogue` befor
 
 - `paper` is AnnoMI verbatim.
 - `clean` is AnnoMI's good practice with cut turns rejoined and without fillers, stutters, fragments or questions, plus
-  PAIR and kbart's model-written corpus.
+  PAIR, kbart's model-written corpus (`source` is `written`), and its model-written reflections for real turns
+  (`answered`).
 
 {counts}
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..files import filled, read_table, read_text, read_workbook
 from .lines import Line, Lines
-from .tables import find_header, read_rows
+from .tables import find_header, lines_of_table
 from .typed import TITLE_WORDS, read_typed
 
 Columns = Mapping[str, str]
@@ -25,7 +25,7 @@ def read_plain(path: Path, columns: Columns) -> Lines:
 
 
 def read_spreadsheet(path: Path, columns: Columns) -> Lines:
-    return read_rows(read_table(path), columns)
+    return lines_of_table(read_table(path), columns)
 
 
 def read_sheets(path: Path, columns: Columns) -> Lines:
@@ -33,10 +33,10 @@ def read_sheets(path: Path, columns: Columns) -> Lines:
     sheets = read_workbook(path)
     headed = [name for name, rows in sheets.items() if find_header(rows, columns)]
     if not headed:
-        return read_rows(filled([row for rows in sheets.values() for row in rows]), columns)
+        return lines_of_table(filled([row for rows in sheets.values() for row in rows]), columns)
     result = Lines(skipped=[f"the sheet {name}" for name in sheets if name not in headed and sheets[name]])
     for name in headed:
-        lines = read_rows(sheets[name], columns)
+        lines = lines_of_table(sheets[name], columns)
         result.skipped += lines.skipped
         prefix = name if len(headed) > 1 else ""
         result.spoken += [replace(line, conversation=f"{prefix} {line.conversation}".strip()) for line in lines.spoken]
@@ -114,7 +114,7 @@ def read_word(path: Path, columns: Columns) -> Lines:
     ):
         paragraphs += map(" ".join, tables.pop(0))
     width = max((len(row) for rows in tables for row in rows), default=0)
-    lines = read_rows([row + [""] * (width - len(row)) for rows in tables for row in rows], columns)
+    lines = lines_of_table([row + [""] * (width - len(row)) for rows in tables for row in rows], columns)
     return Lines(lines.spoken, [line for line in paragraphs if line.strip()] + lines.skipped)
 
 
@@ -144,7 +144,7 @@ def read_json(path: Path, columns: Columns) -> Lines:
     header = list(dict.fromkeys(key for record in records for key in record))[:100]
     spoken = [record for record in records if record.get("role", "").lower() != "system"]
     lines = (
-        read_rows([header, *([record.get(key, "") for key in header] for record in spoken)], columns)
+        lines_of_table([header, *([record.get(key, "") for key in header] for record in spoken)], columns)
         if header
         else Lines()
     )

@@ -60,7 +60,7 @@ def guess_columns(rows: Table) -> dict[str, int]:
     )
 
 
-def read_rows(rows: Table, chosen: Mapping[str, str]) -> Lines:
+def lines_of_table(rows: Table, chosen: Mapping[str, str]) -> Lines:
     if not set(chosen) <= set(COLUMN_NAMES):
         raise ValueError(f"The columns that can be named are {', '.join(COLUMN_NAMES)}.")
     if found := find_header(rows, chosen):

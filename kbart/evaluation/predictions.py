@@ -47,7 +47,10 @@ def settings_for(model: str | None, overrides: Sequence[str]) -> Any:
     """The data and knowledge of the run that made the model, or else those of the paper's experiment."""
     run = Path(model_source(model)).parent / "run.json" if model else None
     if run and run.exists():
-        return make_recipe({**read_json(run)["recipe"], "limit": None, "out": run.parent}, overrides)
+        experts = ["annomi", "pair"]  # our own reflections have no test split
+        return make_recipe(
+            {**read_json(run)["recipe"], "corpora": experts, "limit": None, "out": run.parent}, overrides
+        )
     return load_recipe("paper-base", overrides)
 
 

@@ -22,10 +22,12 @@ MAX_BRANCHES = 6
 MAX_TAIL_TOKENS = 6
 MAX_HEAD_CHARACTERS = 60
 TAGGED_CHARACTERS = 1200  # from the end of a turn: more than the model reads
-MIN_CONFIDENCE = 0.4
+MIN_CONFIDENCE = 0.28  # unless a COMET names its own
 # What COMET answers when it has not understood the head.
-STOCK_TAILS = "happy|satisfied|relieved|connected|accomplished|tired|guilty|poor sleep".split("|")
-MIN_STOCK_CONFIDENCE = 0.62
+STOCK_TAILS = "happy|satisfied|relieved|excited|connected|accomplished|tired|guilty|poor sleep|death|get drunk".split(
+    "|"
+)
+STOCK_MARGIN = 0.2
 QUERY_BATCH = 192
 CACHED_QUERIES = 20_000
 HUB_COMET_PROMPT = "{head} {relation} [GEN]"
@@ -50,6 +52,7 @@ class Comet:
         self.engine, self.tokenizer = BeamSearch(model, exact), tokenizer
         self.prompt = getattr(model.config, "comet_prompt", HUB_COMET_PROMPT)
         self.relations = getattr(model.config, "comet_relations", list(RELATIONS))
+        self.min_confidence = getattr(model.config, "comet_min_confidence", MIN_CONFIDENCE)
 
     def encode(self, queries: Sequence[tuple[str, str]]) -> dict[str, Any]:
         prompts = [
@@ -122,7 +125,7 @@ class Commonsense:
             for relation in self.relations[span.label]:
                 tail, confidence = self.answers[head, relation]
                 is_new = all(tail != branch["tail"] for branch in branches)
-                needed = MIN_STOCK_CONFIDENCE if tail in STOCK_TAILS else MIN_CONFIDENCE
+                needed = self.comet.min_confidence + STOCK_MARGIN * (tail in STOCK_TAILS)
                 if confidence >= needed and is_new and is_informative(head, tail):
                     branches.append(
                         {

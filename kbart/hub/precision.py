@@ -86,5 +86,6 @@ def for_inference(model: Any, exact: bool = False) -> Any:
     if fast := fast_linear(model, exact):
         for module in model.modules():
             if isinstance(module, nn.Linear):
-                replacements[id(module)] = fast(module.weight, module.bias)
+                replacements[id(module)] = layer = fast(module.weight, module.bias)
+                layer.weight = module.weight  # some models, such as T5, look at its type
     return copy.deepcopy(model, replacements).eval()

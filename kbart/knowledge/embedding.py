@@ -23,7 +23,7 @@ class Embedder:
             float(parameter.detach().flatten()[::97].double().cpu().numpy().sum()) for parameter in model.parameters()
         ]
         settings = fingerprint_files(Path(name).glob("**/*.json")) if Path(name).is_dir() else name
-        self.fingerprint = fingerprint(settings, [round(total, 4) for total in weights])
+        self.fingerprint = fingerprint(settings, exact, [round(total, 4) for total in weights])
         self.model = for_inference(model, exact)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:

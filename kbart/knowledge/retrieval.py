@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ..hub.relations import PAPER_CATEGORIES
 from ..hub.turns import CONTEXT_TURNS, Turn, as_turns
+from ..loading import Name
 from ..storage import cache_folder, fingerprint
 from .bases import KnowledgeBase
 from .embedding import DEFAULT_ENCODER, Embedder
@@ -19,7 +20,6 @@ METHODS = ("each", "average", "diff")
 DEFAULT_COUNTS = {"each": 1, "average": 5, "diff": 5}
 DIALOGUES_AT_ONCE = 256
 MAX_RESULTS = 1000
-Name = str | os.PathLike[str]
 
 
 class Retriever:
@@ -39,6 +39,7 @@ class Retriever:
         count: int | None = None,
         leave_out: Sequence[str] = (),
         encoder: str = DEFAULT_ENCODER,
+        exact: bool = False,
     ) -> None:
         if method not in METHODS:
             raise ValueError(f"The retrieval method must be one of {', '.join(METHODS)}, not {method!r}.")
@@ -47,7 +48,7 @@ class Retriever:
             raise ValueError(f"The categories that can be left out are {', '.join(PAPER_CATEGORIES)}.")
         self.method, self.count = method, count or DEFAULT_COUNTS[method]
         self.bases = [KnowledgeBase(name) for name in ([bases] if isinstance(bases, str | os.PathLike) else bases)]
-        self.embed = Embedder(encoder)
+        self.embed = Embedder(encoder, exact)
         self.indexes = [self._open_index(base, left_out) for base in self.bases]
         sources = [(base.name, base.fingerprint) for base in self.bases]
         self.fingerprint = fingerprint(sources, self.embed.fingerprint, method, self.count, left_out)

@@ -5,6 +5,7 @@ adapter: runs/comet/adapter
 atomic: 25000
 sample: 5000
 written: 2
+min_confidence: 0.4
 lora_rank: 16
 batch_size: 64
 learning_rate: 7.0e-4

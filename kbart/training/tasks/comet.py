@@ -4,17 +4,18 @@ import random
 import re
 import zlib
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import torch
 from lemminflect import getAllInflections
 from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration, DataCollatorForSeq2Seq
 
+from ...hub.commonsense import MIN_CONFIDENCE
 from ...hub.heads import shorten
 from ...hub.relations import RELATIONS
 from ...knowledge.triples import Triple, read_conceptnet_100k, read_written_triples
 from ...sources import fetch
+from ..comet_figures import measure_comet
 from ..recipe import Recipe
 from ..task import IGNORED, Row, Task, seq2seq_loss
 
@@ -28,6 +29,7 @@ class Settings(Recipe):
     atomic: int = 0  # how many of ATOMIC's feelings, wants and intents to add
     sample: int | None = None  # use only this many of ConceptNet's and ATOMIC's triples
     written: int = 0  # how many times to add our model-written tails
+    min_confidence: float = MIN_CONFIDENCE  # of a tail that is to become a branch
 
 
 def inflect(triple: Triple, generator: random.Random) -> Triple:
@@ -71,12 +73,6 @@ def collate(rows: list[Row], pad: DataCollatorForSeq2Seq) -> dict[str, torch.Ten
     return batch
 
 
-def measure(folder: Path) -> dict[str, Any]:
-    from ...evaluation.comet import measure_comet
-
-    return measure_comet(folder)
-
-
 def build(recipe: Settings) -> Task:
     generator = random.Random(recipe.seed)
     triples = [inflect(triple, generator) for triple in read_conceptnet_100k("train")]
@@ -91,7 +87,7 @@ def build(recipe: Settings) -> Task:
     config = BartConfig.from_pretrained(
         recipe.backbone, revision=recipe.revision, dropout=0.0, attention_dropout=0.0, activation_dropout=0.0
     )
-    config.update({"comet_prompt": PROMPT, "comet_relations": relations})
+    config.update({"comet_prompt": PROMPT, "comet_relations": relations, "comet_min_confidence": recipe.min_confidence})
     model = BartForConditionalGeneration.from_pretrained(recipe.backbone, revision=recipe.revision, config=config)
     tokenizer = AutoTokenizer.from_pretrained(recipe.backbone, revision=recipe.revision)
     return Task(
@@ -101,5 +97,5 @@ def build(recipe: Settings) -> Task:
         collate=partial(collate, pad=DataCollatorForSeq2Seq(tokenizer, model)),
         loss=seq2seq_loss,
         save=lambda trained, folder: (trained.save_pretrained(folder), tokenizer.save_pretrained(folder)),
-        measure=measure,
+        measure=measure_comet,
     )

@@ -13,6 +13,7 @@ from ...hub.scoring import LABELS, SWAPPED_PERSON, context_text
 from ...hub.turns import Turn, as_turns, words_of
 from ..encoder_tasks import Labelled, encoder_task
 from ..recipe import Recipe
+from ..scorer_figures import measure_scorer
 from ..task import Task
 
 REFLECTION_COLUMNS = ("simple", "complex", "free_simple", "free_complex")
@@ -80,8 +81,6 @@ def annomi_examples(split: str) -> Iterator[Labelled]:
 
 
 def measure(classifier: Encoder) -> dict[str, Any]:
-    from ...evaluation.scorer import measure_scorer
-
     return {split: measure_scorer(classifier, split) for split in ("validation", "test")}
 
 

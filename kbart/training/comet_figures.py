@@ -9,7 +9,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from ..hub.commonsense import Comet
 from ..hub.processing_kbart import IGNORED, pad
 from ..knowledge.triples import read_conceptnet_100k
-from ..training.batches import chunks
+from .batches import chunks
 
 
 @torch.no_grad()
