@@ -34,11 +34,11 @@ def test_tidying_leaves_fluent_speech_alone(text):
 
 
 def test_a_coded_file_is_split_by_conversation(tmp_path):
-    rows = (
+    rows = [
         f"{n};P;I drink {n} beers.;\n{n};C;Beer matters a lot to you.;{code}\n"
         for n in range(10)
         for code in ("RC", "Q")
-    )
+    ]
     (tmp_path / "a.csv").write_text("Visit;Who;Text;MITI 4\n" + "".join(rows))
     columns = {"conversation": "visit", "code": "MITI 4"}
     examples = coded_examples([tmp_path], columns, {"rc": "complex"}, None, "clean")
@@ -46,6 +46,9 @@ def test_a_coded_file_is_split_by_conversation(tmp_path):
     assert sorted(one["split"] for one in examples) == ["test", *["train"] * 8, "validation"]
     with pytest.raises(ValueError, match="The codes are: Q, RC"):
         coded_examples([tmp_path], columns, {}, None, "clean")
+    (tmp_path / "a.csv").write_text("Visit;Who;Text;MITI 4\n" + "".join(rows).replace(";Q", ";SR"))
+    styles = {one["style"] for one in coded_examples([tmp_path], columns, {"rc": "complex"}, None, "clean")}
+    assert styles == {"simple", "complex"}
 
 
 def test_our_held_out_sets_are_not_in_our_training_data():
