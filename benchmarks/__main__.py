@@ -13,7 +13,7 @@ import transformers
 
 from kbart.storage import write_json
 
-NAMES = ("generation", "pipeline", "startup", "search", "embedding", "training")
+NAMES = ("generation", "pipeline", "memory", "startup", "search", "embedding", "training")
 RESULTS = Path(__file__).parent.parent / "results" / "benchmarks"
 
 

@@ -52,8 +52,6 @@ def measure() -> dict[str, Any]:
     dialogues = test_dialogues()
     # First, as a child process starts out with its parent's peak memory.
     figures: dict[str, Any] = {"--batch": batch_command(dialogues)}
-    # Repeats find COMET's answers cached, so only their memory is of interest.
-    figures["--batch x10, peak MB"] = batch_command(dialogues * 10)["peak MB"]
     pipeline, stock = kbart.load(device="cpu"), stock_bart(default_model())
 
     def generate(part: Any) -> None:
