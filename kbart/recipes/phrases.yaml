@@ -2,6 +2,6 @@
 task: phrases
 backbone: sentence-transformers/all-MiniLM-L6-v2
 lora_rank: 16
-epochs: 4
-learning_rate: 1.5e-3
+epochs: 5
+learning_rate: 2.0e-3
 save_every: 500
