@@ -6,7 +6,7 @@ install = (test -x $(BIN)/pip || $(PYTHON) -m venv .venv) && $(BIN)/pip install 
 .PHONY: run demo test bench
 
 run: .venv/base-installed
-	$(BIN)/kbart reflect "Drinking helps me unwind, but I wake up tired every morning."
+	$(BIN)/kbart reflect "I enjoy drinking with friends, but I hate the hangovers."
 
 demo: .venv/app-installed
 	$(BIN)/kbart demo

@@ -24,7 +24,7 @@ def test_the_weights_are_small_and_not_pickled():
 
 
 def test_it_reflects_in_both_styles_with_knowledge(default):
-    result = default("Drinking helps me unwind, but I wake up tired every morning.")
+    result = default("I enjoy drinking with friends, but I hate the hangovers.")
     assert {reflection["style"] for reflection in result["reflections"]} == {"simple", "complex"}
     assert all("you" in reflection["text"].lower() for reflection in result["reflections"])
     assert result["knowledge"] and result["notice"] is None

@@ -10,7 +10,7 @@ from ..rendering import render
 from .drawing import draw_phrases, draw_tree
 from .service import MAX_TYPED_CHARACTERS, PRIVATE, Service, explained, on_model_thread, typed_turns
 
-EXAMPLE = "Client: Drinking helps me unwind, but I wake up tired every morning."
+EXAMPLE = "Client: I enjoy drinking with friends, but I hate the hangovers."
 STYLES = {"mixed": None, "simple": "simple", "complex": "complex"}
 
 
