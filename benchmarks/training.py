@@ -8,12 +8,15 @@ from typing import Any
 import torch
 from transformers import BartForConditionalGeneration, get_linear_schedule_with_warmup
 
+from kbart.hub.hardware import has_fast_bf16
 from kbart.storage import read_json
 from kbart.training.batches import chunks
 from kbart.training.loop import count_labels
 from kbart.training.recipe import load_recipe
 from kbart.training.run import train
 from kbart.training.tasks import reflections
+
+BF16 = has_fast_bf16(torch.device("cpu"))  # elsewhere it would slow the stock loop down
 
 
 def stock_loop(recipe: Any) -> dict[str, float]:
@@ -24,7 +27,7 @@ def stock_loop(recipe: Any) -> dict[str, float]:
     schedule = get_linear_schedule_with_warmup(optimizer, int(recipe.warmup * len(batches)), len(batches))
 
     def loss_of(batch: Any) -> Any:
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=BF16):
             return model(
                 **{key: batch[key] for key in ("input_ids", "attention_mask", "decoder_input_ids", "labels")}
             ).loss
@@ -51,4 +54,4 @@ def measure() -> dict[str, Any]:
         run = read_json(recipe.out / "run.json")
     speed = run["examples"]["train"] / run["training_seconds"]
     own = {"examples/s": round(speed, 2), "validation loss": round(run["validation"][-1]["loss"], 3)}
-    return {"kbart": own, "stock bf16 loop": stock}
+    return {"kbart": own, f"stock {'bf16' if BF16 else 'fp32'} loop": stock}
