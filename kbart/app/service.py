@@ -1,14 +1,13 @@
 """What the tabs and the API share: the models, the limits, and the handling of errors and files."""
 
-import atexit
 import html
 import os
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import wraps
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +19,7 @@ from ..dialogue.roles import UnknownRoles
 from ..dialogue.transcripts import MAX_TRANSCRIPT_BYTES, read_pasted
 from ..hub.turns import Turn
 
-MODEL_THREAD = ThreadPool(1)  # unlike an executor's, its thread does not hold up Ctrl-C
-atexit.register(MODEL_THREAD.close)
+MODEL_THREAD = ThreadPoolExecutor(1)
 MAX_UPLOAD_BYTES = MAX_TRANSCRIPT_BYTES
 MAX_TYPED_CHARACTERS = 20_000
 PRIVATE: dict[str, Any] = {"api_visibility": "private"}
@@ -71,7 +69,7 @@ def download(name: str, content: bytes) -> str:
 def on_model_thread(work: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     """Load and run the models on one thread. Tokenizers and caches are not safe to share, and once a second thread has
     computed with torch, OpenMP has more workers than cores and runs at half its speed."""
-    return MODEL_THREAD.apply(copy_context().run, (work, *args), kwargs)
+    return MODEL_THREAD.submit(copy_context().run, work, *args, **kwargs).result()
 
 
 class Service:

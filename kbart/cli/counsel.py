@@ -1,6 +1,8 @@
 """The commands for trainers and trainees."""
 
 import json
+import os
+import signal
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -124,7 +126,10 @@ def demo(arguments: Namespace) -> None:
     """Serve the app on this machine only."""
     from ..app import build_app, launch, on_model_thread
 
-    pipeline = on_model_thread(options.load_pipeline, arguments)
+    try:
+        pipeline = on_model_thread(options.load_pipeline, arguments)
+    except KeyboardInterrupt:
+        os._exit(128 + signal.SIGINT)  # an ordinary exit would wait for the download or the index
     launch(build_app(pipeline, public=False), server_name="127.0.0.1", server_port=arguments.port)
 
 
