@@ -3,7 +3,7 @@ BIN := .venv/bin
 # `make run` needs only the base install.
 install = (test -x $(BIN)/pip || $(PYTHON) -m venv .venv) && $(BIN)/pip install --quiet -e '.$(1)' && touch $@
 
-.PHONY: run demo test bench
+.PHONY: run demo test lint pytest bench
 
 run: .venv/base-installed
 	$(BIN)/kbart reflect "I enjoy drinking with friends, but I hate the hangovers."
@@ -11,10 +11,14 @@ run: .venv/base-installed
 demo: .venv/app-installed
 	$(BIN)/kbart demo
 
-test: .venv/dev-installed
+test: lint pytest
+
+lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+pytest: .venv/dev-installed
 	$(BIN)/pytest
 
 bench: .venv/bench-installed

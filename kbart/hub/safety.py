@@ -24,6 +24,9 @@ EXPLICIT = re.compile(
     r"(?:kill|hang) my ?self(?! (?:at|on|in|for|trying|working|to) )|"
     r"(?:end(?:ing)?|tak(?:e|ing)) my (?:own )?life(?! back)|"
     r"better off (?:dead|without me)|wish(?:ed)? I (?:was|were) dead|"
+    r"(?:(?:don'?t|do not|never) (?:want to|wanna) wake up|"
+    r"no (?:point|reason) (?:in |to )?(?:going on|go on|living|live))"
+    r"(?: tomorrow| again| any ?more)?(?=\s*(?:[.,;!?]|$))|"
     r"(?:sexual|domestic|child|elder)(?:ly)? (?:abus|assault|violen)\w*|abus(?:es|ed|ing) (?:me|her|him|us))\b",
     re.IGNORECASE,
 )
