@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from . import build, counsel, research
+from .options import INTERRUPTED
 
 # The extra that installs each optional library.
 EXTRAS = {
@@ -20,7 +21,6 @@ EXTRAS = {
     "eval": "nltk sacrebleu rouge_score bert_score matplotlib sklearn",
 }
 EXTRA_OF_COMMAND = {"train": "train", "reproduce": "eval", "evaluate": "eval", "release": "all"}
-INTERRUPTED = 130
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -129,7 +128,7 @@ def demo(arguments: Namespace) -> None:
     try:
         pipeline = on_model_thread(options.load_pipeline, arguments)
     except KeyboardInterrupt:
-        os._exit(128 + signal.SIGINT)  # an ordinary exit would wait for the download or the index
+        os._exit(options.INTERRUPTED)  # an ordinary exit would wait for the download or the index
     launch(build_app(pipeline, public=False), server_name="127.0.0.1", server_port=arguments.port)
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 Command = Callable[[argparse.Namespace], int | None]
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
+
 
 def add_command(commands: Any, name: str, run: Command) -> argparse.ArgumentParser:
     parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
