@@ -18,7 +18,8 @@ def has_fast_bf16(device: torch.device) -> bool:
 
 
 def has_fast_int8(device: torch.device) -> bool:
-    return device.type == "cpu" and hasattr(torch.ops.onednn, "qlinear_prepack") and cpu_has("avx512_vnni")
+    """With AVX2 alone, oneDNN's int8 is three times slower than fp32 on a beam's few rows."""
+    return device.type == "cpu" and hasattr(torch.ops.onednn, "qlinear_prepack") and cpu_has("avx512_bw")
 
 
 def has_packed_products(device: torch.device) -> bool:

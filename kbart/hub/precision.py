@@ -13,8 +13,11 @@ LARGEST_CODE, ZERO_CODE = 127, 128
 USUAL_ROWS = 8
 
 
-def quantize_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
-    scales = matrix.abs().amax(dim=1, keepdim=True).div_(LARGEST_CODE).add_(TINY)
+def quantize_weights(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """Without VNNI, a CPU adds two neighbours' products in 16 bits. So their sum must fit a code, or it is clipped."""
+    sums = matrix[:, :-1:2] + matrix[:, 1::2]
+    peaks = torch.maximum(matrix.abs().amax(dim=1, keepdim=True), sums.abs_().amax(dim=1, keepdim=True))
+    scales = peaks.div_(LARGEST_CODE).add_(TINY)
     return matrix.div(scales).round_().to(torch.int8), scales
 
 
@@ -27,7 +30,7 @@ class Int8Linear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         # In blocks that stay in the CPU's cache.
-        codes, scales = zip(*(quantize_rows(block.float()) for block in weight.detach().split(256)), strict=True)
+        codes, scales = zip(*(quantize_weights(block.float()) for block in weight.detach().split(256)), strict=True)
         packed = torch.ops.onednn.qlinear_prepack(torch.cat(codes), None)
         self.weights = packed, torch.cat(scales).flatten(), torch.zeros(len(weight), dtype=torch.int32)
         self.bias = torch.zeros(len(weight)) if bias is None else bias.detach().float()
