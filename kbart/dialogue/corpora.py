@@ -83,3 +83,8 @@ def read_written() -> list[dict[str, Any]]:
         for path in sorted((CORPUS / "dialogues").glob("*.jsonl"))
         for number, row in enumerate(read_jsonl(path))
     ]
+
+
+def read_judged() -> list[dict[str, Any]]:
+    """Further model-written dialogues, with K-BART's `candidates`: each a `text`, a `style` and a model's `verdict`."""
+    return [{**row, "split": split_by_text(row["dialogue"][-1]["text"])} for row in read_jsonl(CORPUS / "judged.jsonl")]

@@ -1,4 +1,4 @@
-# The embedded K-BART. First: kbart build counseling-kb --out kb/counseling
+# K-BART, for `preferences` to finish. First: kbart build counseling-kb --out kb/counseling
 task: reflections
 backbone: facebook/bart-base
 variant: +Att

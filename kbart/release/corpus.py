@@ -2,12 +2,13 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..cards import dataset_config, hub_folder, markdown_table, write_card
-from ..dialogue.corpora import CORPUS, read_rows, read_written
+from ..dialogue.corpora import CORPUS, read_judged, read_rows, read_written
 from ..knowledge.triples import read_written_triples
 
 CARD = """
@@ -21,7 +22,8 @@ Short dialogues about behaviour change, each with a simple and a complex motivat
 | `default` | `dialogue`, its `topic`, the kind of client `talk`, and a `simple` and a `complex` reflection |
 | `answers` | A `simple` and a `complex` reflection for client turns of AnnoMI and PAIR, which are named by `id` alone |
 | `triples` | A phrase that clients use, as `head`, with a `relation` and its `tail`, or `none` where it is too vague |
-| `replies` | A `client` statement, a `reply` that is poor on purpose or is K-BART's, and its `label` |
+| `replies` | A `client` statement, a `reply` that is poor on purpose, and its `label` |
+| `judged` | A further `dialogue`, and K-BART's `candidates`, each with a `verdict`. `S` and `C` are usable |
 | `safety` | A client's `text` and a `label`: a kind of risk, or `none`. Held-out splits were written apart from train |
 | `statements` | Client statements with `topic` and `talk`, written apart from the dialogues, for judging and practice |
 
@@ -35,24 +37,27 @@ The reflections are plain on purpose, as a small model learns those best. Most d
 ## Limits
 
 It is English only, tidier than real speech, and holds one model's idea of good practice. `safety` speaks of suicide,
-self-harm and abuse, and most of `replies` is poor counseling.
+self-harm and abuse, and `replies` and half of `judged` are poor counseling.
 """
+
+
+def by_split(rows: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
+    return {
+        split: [{key: value for key, value in row.items() if key != "split"} for row in rows if row["split"] == split]
+        for split in ("train", "validation")
+    }
 
 
 def write_corpus(out: Path) -> None:
     written = read_written()
     configs = {
-        "default": {
-            split: [
-                {key: value for key, value in row.items() if key != "split"} for row in written if row["split"] == split
-            ]
-            for split in ("train", "validation")
-        },
+        "default": by_split(written),
         "answers": {"train": read_rows(CORPUS / "answers.tsv")},
         "triples": {
             "train": [dict(zip(("head", "relation", "tail"), one, strict=False)) for one in read_written_triples()]
         },
-        "replies": {"train": [row for path in sorted((CORPUS / "replies").glob("*.tsv")) for row in read_rows(path)]},
+        "replies": {"train": read_rows(CORPUS / "replies" / "not-reflections.tsv")},
+        "judged": by_split(read_judged()),
         **{
             name: {path.stem: read_rows(path) for path in sorted((CORPUS / name).glob("*.tsv"))}
             for name in ("safety", "statements")
