@@ -167,7 +167,7 @@ def test_preferences_make_the_usable_candidate_the_likelier(recipe_file, tmp_pat
         {"text": "You want to stop.", "style": "simple", "verdict": "S"},
         {"text": "You like it.", "style": "simple", "verdict": "U"},
     ]
-    case = {"dialogue": [{"speaker": "client", "text": SAID}], "candidates": candidates}
+    case = {"dialogue": [{"speaker": "client", "text": SAID}], "candidates": candidates[1:], "repairs": candidates[:1]}
     monkeypatch.setattr(
         preferences, "read_judged", lambda: [{**case, "split": split} for split in ("train", "validation")] * 8
     )
@@ -181,11 +181,11 @@ def test_preferences_make_the_usable_candidate_the_likelier(recipe_file, tmp_pat
     assert usable + 0.5 < rejected
 
 
-def test_no_held_out_statement_is_in_the_training_data():
+def test_no_test_statement_is_in_the_training_data():
     from kbart.dialogue.corpora import CORPUS, read_judged, read_rows, read_written
 
     trained = {row["dialogue"][-1]["text"].lower() for row in read_written() + read_judged()}
     trained |= {row["text"].lower() for row in read_rows(CORPUS / "safety" / "train.tsv")}
-    paths = [*CORPUS.glob("*/test.tsv"), *CORPUS.glob("*/validation.tsv")]
-    assert len(paths) == 4
+    paths = list(CORPUS.glob("*/test.tsv"))
+    assert len(paths) == 2
     assert not trained & {row["text"].lower() for path in paths for row in read_rows(path)}

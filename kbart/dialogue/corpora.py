@@ -86,5 +86,5 @@ def read_written() -> list[dict[str, Any]]:
 
 
 def read_judged() -> list[dict[str, Any]]:
-    """Further model-written dialogues, with K-BART's `candidates`: each a `text`, a `style` and a model's `verdict`."""
+    """Further model-written dialogues, with K-BART's `candidates`, a model's `verdict` on each, and its `repairs`."""
     return [{**row, "split": split_by_text(row["dialogue"][-1]["text"])} for row in read_jsonl(CORPUS / "judged.jsonl")]

@@ -23,7 +23,7 @@ Short dialogues about behaviour change, each with a simple and a complex motivat
 | `answers` | A `simple` and a `complex` reflection for client turns of AnnoMI and PAIR, which are named by `id` alone |
 | `triples` | A phrase that clients use, as `head`, with a `relation` and its `tail`, or `none` where it is too vague |
 | `replies` | A `client` statement, a `reply` that is poor on purpose, and its `label` |
-| `judged` | A further `dialogue`, and K-BART's `candidates`, each with a `verdict`. `S` and `C` are usable |
+| `judged` | A further `dialogue`, K-BART's `candidates` with a `verdict` (`S` and `C` are usable), and `repairs` |
 | `safety` | A client's `text` and a `label`: a kind of risk, or `none`. Held-out splits were written apart from train |
 | `statements` | Client statements with `topic` and `talk`, written apart from the dialogues, for judging and practice |
 

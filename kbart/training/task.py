@@ -16,7 +16,7 @@ Row = dict[str, Any]
 
 
 class VocabularyLoss(torch.autograd.Function):
-    """Each token's cross-entropy in two passes over the logits, where the stock one takes a fifth of a step on a CPU."""
+    """Each token's cross-entropy in two passes over the logits, as the stock one takes a fifth of a step on a CPU."""
 
     @staticmethod
     def forward(context: Any, logits: Tensor, labels: Tensor) -> Tensor:

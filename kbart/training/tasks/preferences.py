@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from ...dialogue.corpora import read_judged
-from ...hub.processing_kbart import IGNORED, KBartProcessor
+from ...hub.pipeline_kbart import BEAMS_PER_STYLE
+from ...hub.processing_kbart import IGNORED, STYLES, KBartProcessor
 from ..task import Row, Task, token_losses
 from . import reflections
 
@@ -26,14 +27,20 @@ def grade(candidate: Mapping[str, str]) -> float:
     return float(candidate["verdict"] in ("S", "C"))
 
 
+def rivals_of(case: Mapping[str, Any]) -> list[dict[str, str]]:
+    """A repair takes the place of the least likely candidate of its style."""
+    repairs = [{**one, "verdict": one["style"][0].upper()} for one in case["repairs"]]
+    found = repairs + case["candidates"]
+    return [one for style in STYLES for one in [one for one in found if one["style"] == style][:BEAMS_PER_STYLE]]
+
+
 def make_rows(split: str, recipe: Settings, processor: KBartProcessor) -> list[Row]:
-    cases = [case for case in read_judged() if case["split"] == split and any(map(grade, case["candidates"]))]
-    cases = cases[: recipe.limit]
+    cases = [case for case in read_judged() if case["split"] == split][: recipe.limit]
     return [
         {
             **processor(case["dialogue"], knowledge),
-            "targets": [processor.target(one["text"], one["style"]) for one in case["candidates"]],
-            "grades": list(map(grade, case["candidates"])),
+            "targets": [processor.target(one["text"], one["style"]) for one in rivals_of(case)],
+            "grades": list(map(grade, rivals_of(case))),
         }
         for case, knowledge in zip(cases, reflections.find_knowledge(cases, recipe), strict=True)
     ]
