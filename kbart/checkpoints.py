@@ -92,7 +92,7 @@ def default_model() -> Path:
     def build(draft: Path) -> None:
         from .hub.processing_kbart import KBartProcessor
 
-        print("Setting up the default model. This happens once, and downloads about 750 MB.", file=sys.stderr)
+        print("Setting up the default model. This happens once, and downloads about 1 GB.", file=sys.stderr)
         adapter = WEIGHTS / "reflections"
         model = merge_adapter(adapter)  # first, as it explains a failed download
         write_model_folder(model, KBartProcessor(backbone_tokenizer(adapter)), draft, copy=link_or_copy)

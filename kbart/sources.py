@@ -7,7 +7,7 @@ from .storage import PACKAGE, cache_folder, data_folder, read_json
 SOURCES: dict[str, dict[str, str]] = read_json(PACKAGE / "sources.json")
 
 REVISIONS = {
-    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
     "facebook/bart-base": "aadd2ab0ae0c8268c7c9693540e9904811f36177",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "sentence-transformers/paraphrase-distilroberta-base-v1": "48bffbbd27bf028ecdd0cd55abb51236ec12ef1b",

@@ -8,5 +8,5 @@ lora_rank: 32
 dropout: 0.0
 batch_size: 8
 learning_rate: 2.5e-4
-evaluations: 3
+evaluations: 2
 save_every: 30

@@ -1,7 +1,8 @@
-# The embedded reflection scorer. Its backbone already knows how to compare two texts.
+# The reflection scorer, for `scorer-balanced` to finish. Its backbone already knows whether one text follows from another.
 task: scorer
-backbone: cross-encoder/ms-marco-MiniLM-L6-v2
-lora_rank: 32
-epochs: 2
-learning_rate: 7.0e-4
-save_every: 500
+backbone: cross-encoder/nli-deberta-v3-xsmall
+lora_rank: 16
+dialogues: 1500
+at_most: {mismatched: 0}
+learning_rate: 8.0e-4
+save_every: 100

@@ -43,7 +43,7 @@ suicide, self-harm, overdose, abuse or harm to others. That check misses cases, 
 ## Credits
 
 The backbones are `facebook/bart-base`, `sentence-transformers/all-MiniLM-L6-v2` and
-`cross-encoder/ms-marco-MiniLM-L6-v2` (all Apache-2.0), unless a recipe named others.
+`cross-encoder/nli-deberta-v3-xsmall` (all Apache-2.0), unless a recipe named others.
 The embedded models learnt from kbart's model-written corpus and from:
 
 {credits}

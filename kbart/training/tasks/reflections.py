@@ -70,7 +70,7 @@ def find_knowledge(examples: Sequence[Mapping[str, Any]], recipe: Settings) -> l
         retriever = Retriever(recipe.kb, recipe.retrieval, recipe.retrieval_count, recipe.leave_out, recipe.encoder)
         dialogues, reflections = (
             [examples[at]["dialogue"] for at in wanted],
-            [examples[at]["reflection"] for at in wanted],
+            [examples[at].get("reflection", "") for at in wanted],
         )
         for at, own in zip(wanted, retrieved_knowledge(dialogues, reflections, retriever), strict=True):
             found[at] += own

@@ -1,11 +1,13 @@
-"""The reflection scorer: our corpus, PAIR and AnnoMI, with replies spoiled in the ways that models and trainees do."""
+"""The reflection scorer: our corpus, PAIR and AnnoMI, with spoiled replies and K-BART's own judged candidates."""
 
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
-from ...dialogue.corpora import CORPUS, read_annomi, read_pair, read_rows, read_written, split_by_text
+from pydantic import NonNegativeInt
+
+from ...dialogue.corpora import CORPUS, read_annomi, read_judged, read_pair, read_rows, read_written, split_by_text
 from ...dialogue.examples import PAIR_STYLES
 from ...dialogue.speech import is_backchannel, rejoin, remove_disfluencies
 from ...hub.encoders import Encoder
@@ -18,10 +20,12 @@ from ..task import Task
 
 REFLECTION_COLUMNS = ("simple", "complex", "free_simple", "free_complex")
 ANNOMI_LABELS = {"question": "question", "therapist_input": "advice", "other": "self"}
+VERDICT_LABELS = {"S": "simple", "C": "complex", "N": "copy", "P": "self"}  # any other fault is "astray"
 
 
 class Settings(Recipe):
     dialogues: int = 2500  # of our corpus, each of which gives a reflection or two and a spoiled reply
+    at_most: dict[Literal["written", "judged", "pair", "annomi", "mismatched"], NonNegativeInt] = {}  # examples
 
 
 def labelled(dialogue: Any, reply: str, label: str) -> Labelled:
@@ -51,6 +55,12 @@ def written_examples(split: str, count: int, generator: random.Random) -> Iterat
             yield labelled(row["client"], row["reply"], row["label"])
 
 
+def judged_examples(split: str) -> Iterator[Labelled]:
+    for row in read_judged():
+        for candidate in row["candidates"] if row["split"] == split else ():
+            yield labelled(row["dialogue"], candidate["text"], VERDICT_LABELS.get(candidate["verdict"], "astray"))
+
+
 def pair_examples(split: str, generator: random.Random) -> Iterator[Labelled]:
     rows = [row for row in read_pair() if row["split"] == split]
     for row in rows:
@@ -60,6 +70,16 @@ def pair_examples(split: str, generator: random.Random) -> Iterator[Labelled]:
             yield labelled(row["prompt"], reply, "question" if reply.endswith("?") else "advice")
         other = generator.choice([other for other in rows if other is not row] or rows)
         yield labelled(row["prompt"], other[generator.choice(["hq1", "mq1"])], "astray")
+
+
+def mismatched_examples(split: str, generator: random.Random) -> Iterator[Labelled]:
+    """Good reflections of the wrong prompt, which only a look at the prompt can tell from the right ones."""
+    rows = [row for row in read_pair() if row["split"] == split]
+    for row in rows:
+        for column in PAIR_STYLES:
+            if (other := generator.choice(rows)) is not row:
+                yield labelled(row["prompt"], other[column], "astray")
+                yield labelled(other["prompt"], other[column], PAIR_STYLES[column])
 
 
 def annomi_examples(split: str) -> Iterator[Labelled]:
@@ -84,15 +104,22 @@ def measure(classifier: Encoder) -> dict[str, Any]:
     return {split: measure_scorer(classifier, split) for split in ("validation", "test")}
 
 
+def examples_of(split: str, recipe: Settings) -> list[Labelled]:
+    generator, found = random.Random(recipe.seed), []
+    sources: dict[Any, Iterator[Labelled]] = {
+        "written": written_examples(split, recipe.dialogues, generator),
+        "judged": judged_examples(split),
+        "pair": pair_examples(split, generator),
+        "annomi": annomi_examples(split),
+        "mismatched": mismatched_examples(split, generator),
+    }
+    for name, source in sources.items():
+        examples = list(source)
+        found += generator.sample(examples, min(len(examples), recipe.at_most.get(name, len(examples))))
+    return found
+
+
 def build(recipe: Settings) -> Task:
-    generator = random.Random(recipe.seed)
-    train, validation = (
-        [
-            *written_examples(split, recipe.dialogues, generator),
-            *pair_examples(split, generator),
-            *annomi_examples(split),
-        ]
-        for split in ("train", "validation")
-    )
-    generator.shuffle(train)
+    train, validation = (examples_of(split, recipe) for split in ("train", "validation"))
+    random.Random(recipe.seed).shuffle(train)
     return encoder_task(recipe, list(LABELS), train, validation, measure, tags=False)
