@@ -49,3 +49,9 @@ def test_the_fast_path_follows_the_plain_one_whatever_is_in_the_batch(int8, refl
             assert alone.ids == together[0][0].ids
             assert alone.log_probability == pytest.approx(together[0][0].log_probability, abs=0.02)
     torch.testing.assert_close(reflect.model.state_dict(), before, atol=0, rtol=0)
+
+
+@pytest.mark.skipif(not precision.has_fast_int8(torch.device("cpu")), reason="this CPU has no fast int8")
+def test_the_largest_int8_products_are_not_clipped():
+    weight, inputs = torch.ones(64, 64), torch.ones(4, 64)
+    torch.testing.assert_close(precision.Int8Linear(weight, None)(inputs), inputs @ weight.T, rtol=0.02, atol=0)

@@ -1,4 +1,4 @@
-# K-BART, for `preferences` to finish. First: kbart build counseling-kb --out kb/counseling
+# The embedded K-BART. First: kbart build counseling-kb --out kb/counseling
 task: reflections
 backbone: facebook/bart-base
 variant: +Att

@@ -16,22 +16,22 @@ Row = dict[str, Any]
 
 
 class VocabularyLoss(torch.autograd.Function):
-    """Each token's cross-entropy in two passes over the logits, as the stock one takes a fifth of a step on a CPU."""
+    """Summed cross-entropy in two passes over the logits, where the stock one takes a fifth of a step on a CPU."""
 
     @staticmethod
     def forward(context: Any, logits: Tensor, labels: Tensor) -> Tensor:
         probabilities = (logits.float() if logits.dtype == torch.float16 else logits).softmax(dim=-1)
         of_labels = probabilities.gather(1, labels[:, None])
         context.save_for_backward(probabilities.scatter_(1, labels[:, None], of_labels - 1))
-        return -of_labels.float().clamp_min(torch.finfo(torch.float32).tiny).log().flatten()
+        return -of_labels.float().clamp_min(torch.finfo(torch.float32).tiny).log().sum()
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return context.saved_tensors[0].mul_(gradients[0][:, None]), None
+        return context.saved_tensors[0].mul_(gradients[0].item()), None
 
 
-def token_losses(model: Any, batch: Mapping[str, Tensor]) -> Tensor:
-    """A loss for each label. Targets of one context share its encoding, and the output layer skips padding."""
+def seq2seq_loss(model: Any, batch: Mapping[str, Tensor]) -> Tensor:
+    """The summed loss. Targets of one context share its encoding, and the output layer skips padding."""
     decoder_keys = ("labels", "decoder_input_ids", "context_index")
     encoded = model.get_encoder()(**{key: value for key, value in batch.items() if key not in decoder_keys})[0]
     contexts = batch.get("context_index", slice(None))
@@ -46,10 +46,6 @@ def token_losses(model: Any, batch: Mapping[str, Tensor]) -> Tensor:
     if model.final_logits_bias.any():
         logits = logits + model.final_logits_bias
     return VocabularyLoss.apply(logits, batch["labels"][scored])
-
-
-def seq2seq_loss(model: Any, batch: Mapping[str, Tensor]) -> Tensor:
-    return token_losses(model, batch).sum()
 
 
 def classification_loss(model: Any, batch: Mapping[str, Tensor]) -> Tensor:

@@ -1,7 +1,6 @@
 """K-BART: a dialogue and its knowledge in, a reflection out."""
 
 import random
-from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -52,7 +51,7 @@ def load_examples(recipe: Settings) -> list[Example]:
     return build_examples(recipe.view, recipe.corpora)
 
 
-def find_knowledge(examples: Sequence[Mapping[str, Any]], recipe: Settings) -> list[Knowledge]:
+def find_knowledge(examples: list[Example], recipe: Settings) -> list[Knowledge]:
     shares, generator = recipe.knowledge, random.Random(0)
     uses = generator.choices(list(shares), list(shares.values()), k=len(examples))
     found: list[Knowledge] = [[] for _ in examples]
@@ -70,7 +69,7 @@ def find_knowledge(examples: Sequence[Mapping[str, Any]], recipe: Settings) -> l
         retriever = Retriever(recipe.kb, recipe.retrieval, recipe.retrieval_count, recipe.leave_out, recipe.encoder)
         dialogues, reflections = (
             [examples[at]["dialogue"] for at in wanted],
-            [examples[at].get("reflection", "") for at in wanted],
+            [examples[at]["reflection"] for at in wanted],
         )
         for at, own in zip(wanted, retrieved_knowledge(dialogues, reflections, retriever), strict=True):
             found[at] += own
@@ -108,22 +107,12 @@ def build(recipe: Settings) -> Task:
     styled = (recipe.view == "clean" or bool(recipe.transcripts)) and {"simple", "complex"} <= {
         one["style"] for one in examples
     }
-    processor = load_processor(recipe)
+    tokenizer = AutoTokenizer.from_pretrained(recipe.backbone, revision=recipe.revision, trust_remote_code=False)
+    processor = KBartProcessor(tokenizer, recipe.max_length)
     train, validation = (
         make_rows([one for one in examples if one["split"] == split], recipe, processor, styled)
         for split in ("train", "validation")
     )
-    return kbart_task(recipe, processor, train, validation, styled)
-
-
-def load_processor(recipe: Settings) -> KBartProcessor:
-    tokenizer = AutoTokenizer.from_pretrained(recipe.backbone, revision=recipe.revision, trust_remote_code=False)
-    return KBartProcessor(tokenizer, recipe.max_length)
-
-
-def kbart_task(
-    recipe: Settings, processor: KBartProcessor, train: list[Row], validation: list[Row], styled: bool
-) -> Task:
     model = KBartForConditionalGeneration.from_bart(
         recipe.backbone,
         recipe.revision,
