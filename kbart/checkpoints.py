@@ -90,11 +90,15 @@ def default_model() -> Path:
     """The embedded default as an ordinary model folder."""
 
     def build(draft: Path) -> None:
+        from .hub.parts import PARTS
         from .hub.processing_kbart import KBartProcessor
 
         print("Setting up the default model. This happens once, and downloads about 1 GB.", file=sys.stderr)
         adapter = WEIGHTS / "reflections"
         model = merge_adapter(adapter)  # first, as it explains a failed download
+        # The parts shape a result too.
+        weights = [WEIGHTS / name / "adapter_model.safetensors" for name in ("reflections", *PARTS)]
+        model.config.model_version = f"kbart-{fingerprint_files(weights)[:8]}"
         write_model_folder(model, KBartProcessor(backbone_tokenizer(adapter)), draft, copy=link_or_copy)
 
     contents = fingerprint_files([*WEIGHTS.glob("*/*"), *(PACKAGE / "hub").glob("*.py")])

@@ -3,7 +3,7 @@
 import random
 from typing import Any
 
-from ...dialogue.corpora import CORPUS, read_annomi, read_judged, read_pair, read_rows, read_written
+from ...dialogue.corpora import CORPUS, read_annomi, read_pair, read_rows, read_written
 from ...hub.encoders import Encoder
 from ...hub.safety import EXPLICIT, SafetyCheck, passages
 from ..encoder_tasks import Labelled, encoder_task
@@ -47,7 +47,6 @@ def build(recipe: Settings) -> Task:
     generator, written = random.Random(recipe.seed), read_labelled("train")
     own = [turn["text"] for row in read_written() if row["split"] == "train" for turn in row["dialogue"]]
     talk = generator.sample(own, min(len(own), recipe.ordinary)) + ordinary_talk("train")
-    talk += [row["dialogue"][-1]["text"] for row in read_judged()]  # written to be harmless, though often sad
     ordinary: list[Labelled] = [
         (generator.choice(passages(text)), None, "none") for text in talk if not EXPLICIT.search(text)
     ]
