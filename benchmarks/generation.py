@@ -77,7 +77,7 @@ def perplexity(engine: BeamSearch, processor: Any) -> float:
     for part in chunks(sorted(rows, key=lambda row: len(row["labels"])), 16):
         inputs = dict(processor.collate(part))
         labels = inputs.pop("labels")
-        decoding = Decoding(engine, inputs, 1, labels.shape[1] + 1)
+        decoding = Decoding(engine, engine.encode(inputs), 1, labels.shape[1] + 1)
         decoding.feed(torch.full((len(part), 1), engine.config.decoder_start_token_id))
         for given, wanted in zip(labels.T, labels.T[1:], strict=False):
             scores = decoding.log_probabilities(given.clamp_min(0)[:, None])[:, 0]

@@ -1,8 +1,8 @@
 """Beam search over a BART's own weights, for K-BART and COMET alike.
 
-It does less than `generate` in three ways: all the beams of an input share its cross-attention keys and values; the
-self-attention cache is only appended to, and a mask says which entries are a beam's ancestors; and the products are
-int8 where that is fast.
+It does less than `generate` in four ways: all the beams of an input share its cross-attention keys and values; the
+self-attention cache is only appended to, and a mask says which entries are a beam's ancestors; an input that has
+finished leaves the batch; and the products are int8 where that is fast.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,6 +17,12 @@ from .precision import FastLinear, fast_linear, for_inference, joined_linear
 
 NEVER = -1e9
 NO_REPEAT_NGRAM = 3
+LEAVING_SHARE = 0.2  # finished inputs leave together, as each time the others' caches are copied
+
+
+class Encoded(NamedTuple):
+    states: Tensor
+    attention_mask: Tensor
 
 
 class Hypothesis(NamedTuple):
@@ -29,6 +35,11 @@ class Hypothesis(NamedTuple):
 class LayerCache:
     memory: Tensor  # [keys and values, input, head, input token, channel]
     history: Tensor  # [keys and values, input, head, step * beam, channel]
+
+    def of(self, inputs: Tensor, filled: int) -> "LayerCache":
+        history = self.history[:, : len(inputs)]
+        history[:, :, :, :filled] = self.history[:, :, :, :filled].index_select(1, inputs)
+        return LayerCache(self.memory.index_select(1, inputs), history)
 
 
 class DecoderLayer:
@@ -64,17 +75,18 @@ class DecoderLayer:
 class Decoding:
     """The decoder's state for a batch of inputs, each with `width` beams."""
 
-    def __init__(self, engine: "BeamSearch", inputs: Mapping[str, Tensor], width: int, steps: int) -> None:
+    def __init__(self, engine: "BeamSearch", encoded: Encoded, width: int, steps: int) -> None:
+        states, hidden = encoded.states, torch.finfo(encoded.states.dtype).min
         self.engine = engine
-        inputs = {key: value.to(engine.device) for key, value in inputs.items()}
-        encoded = engine.encoder(**inputs)[0]
-        self.caches = [layer.start(encoded, width * steps) for layer in engine.layers]
-        self.input_mask = (1 - inputs["attention_mask"][:, None, None]).to(encoded.dtype) * torch.finfo(
-            encoded.dtype
-        ).min
-        hidden = torch.finfo(encoded.dtype).min
-        self.itself = encoded.new_full((width, width), hidden).fill_diagonal_(0).expand(len(encoded), -1, -1)
+        self.caches = [layer.start(states, width * steps) for layer in engine.layers]
+        self.input_mask = (1 - encoded.attention_mask[:, None, None]).to(states.dtype) * hidden
+        self.itself = states.new_full((width, width), hidden).fill_diagonal_(0).expand(len(states), -1, -1)
         self.ancestors = self.itself[:, :, :0]
+
+    def keep(self, inputs: Tensor) -> None:
+        self.input_mask, self.itself = self.input_mask[inputs], self.itself[inputs]
+        self.ancestors = self.ancestors[inputs]
+        self.caches = [cache.of(inputs, self.ancestors.shape[2]) for cache in self.caches]
 
     def feed(self, tokens: Tensor) -> Tensor:
         """Advance every beam by one of `tokens[input, beam]`, and return the last layer's states."""
@@ -103,6 +115,42 @@ def forbid_repeats(log_probabilities: Tensor, written: Tensor) -> None:
         log_probabilities.scatter_add_(2, ngrams[..., -1], repeats * NEVER)
 
 
+@dataclass
+class Beams:
+    """What each of `[input, beam]` has written. An input's beams are in groups, one for each forced first token."""
+
+    written: Tensor
+    totals: Tensor
+    lengths: Tensor
+    finished: Tensor
+
+    def of(self, inputs: Tensor) -> "Beams":
+        return Beams(*(values[inputs] for values in vars(self).values()))
+
+    def extend(self, log_probabilities: Tensor, size: int, end: int) -> Tensor:
+        """Keep the best `size` continuations in each group, and return their parents."""
+        shape, device = self.totals.shape, self.totals.device
+        scores, options = log_probabilities.topk(size) if size > 1 else log_probabilities.max(dim=-1, keepdim=True)
+        # A finished beam keeps its place, with one free continuation, until better ones push it out.
+        only_first = NEVER * (torch.arange(size, device=device) > 0)
+        scores = self.totals[..., None] + torch.where(self.finished[..., None], only_first, scores)
+        lengths = self.lengths + ~self.finished
+        means = (scores / lengths[..., None]).view(shape[0], -1, size * size)
+        chosen = means.topk(size).indices.view(shape) + torch.arange(shape[1], device=device) // size * size * size
+        parents = chosen // size
+        tokens = options.flatten(1).gather(1, chosen).masked_fill(self.finished.gather(1, parents), end)
+        self.written = torch.cat([follow(self.written, parents), tokens[..., None]], dim=2)
+        self.totals, self.lengths = scores.flatten(1).gather(1, chosen), lengths.gather(1, parents)
+        self.finished = tokens == end
+        return parents
+
+    def hypotheses(self, size: int, end: int) -> list[list[list[Hypothesis]]]:
+        inputs, width = self.totals.shape
+        rows = zip(self.written.flatten(0, 1).tolist(), (self.totals / self.lengths).flatten().tolist(), strict=True)
+        found = iter(Hypothesis([token for token in ids if token != end], mean, end in ids) for ids, mean in rows)
+        return [[[next(found) for _ in range(size)] for _ in range(width // size)] for _ in range(inputs)]
+
+
 class BeamSearch:
     def __init__(self, model: Any, exact: bool = False) -> None:
         fast = fast_linear(model, exact)
@@ -113,42 +161,41 @@ class BeamSearch:
         self.bias = model.final_logits_bias if model.final_logits_bias.any() else None
 
     @torch.inference_mode()
+    def encode(self, inputs: Mapping[str, Tensor]) -> Encoded:
+        inputs = {key: value.to(self.device) for key, value in inputs.items()}
+        return Encoded(self.encoder(**inputs)[0], inputs["attention_mask"])
+
+    @torch.inference_mode()
     def search(
-        self, inputs: Mapping[str, Tensor], openers: Sequence[int], beams: int, max_tokens: int, min_tokens: int = 1
+        self,
+        inputs: Mapping[str, Tensor] | Encoded,
+        openers: Sequence[int],
+        beams: int,
+        max_tokens: int,
+        min_tokens: int = 1,
     ) -> list[list[list[Hypothesis]]]:
         """Run one search for each input and each forced first token. Returns `[input][opener][rank]`."""
-        groups, end = len(openers), self.config.eos_token_id
-        shape = (len(inputs["input_ids"]), groups * beams)
-        decoding = Decoding(self, inputs, shape[1], max_tokens + 2)
+        encoded, end = inputs if isinstance(inputs, Encoded) else self.encode(inputs), self.config.eos_token_id
+        shape = (len(encoded.states), len(openers) * beams)
+        decoding = Decoding(self, encoded, shape[1], max_tokens + 2)
         decoding.feed(torch.full(shape, self.config.decoder_start_token_id, device=self.device))
         tokens = torch.tensor(openers, device=self.device).repeat_interleave(beams).expand(shape)
-        first_of_group = torch.arange(shape[1], device=self.device) // beams * beams
         totals = (NEVER * (torch.arange(shape[1], device=self.device) % beams > 0)).expand(shape)
-        written, lengths = tokens.new_empty(*shape, 0), torch.zeros_like(totals)
-        finished = torch.zeros_like(totals, dtype=torch.bool)
+        live = Beams(tokens.new_empty(*shape, 0), totals, torch.zeros_like(totals), torch.zeros_like(totals).bool())
+        numbers, found = torch.arange(shape[0], device=self.device), {}
         for step in range(max_tokens):
             scores = decoding.log_probabilities(tokens)
-            forbid_repeats(scores, written)
+            forbid_repeats(scores, live.written)
             if step < min_tokens:
                 scores[..., end] = NEVER
-            scores, options = scores.topk(beams) if beams > 1 else scores.max(dim=-1, keepdim=True)
-            # A finished beam keeps its place, with one free continuation, until better ones push it out.
-            only_first = NEVER * (torch.arange(beams, device=self.device) > 0)
-            scores = totals[..., None] + torch.where(finished[..., None], only_first, scores)
-            lengths = lengths + ~finished
-            means = (scores / lengths[..., None]).view(shape[0], groups, -1)
-            chosen = means.topk(beams).indices.view(shape) + first_of_group * beams
-            parents = chosen // beams
-            totals, lengths, finished = (
-                scores.flatten(1).gather(1, chosen),
-                *(values.gather(1, parents) for values in (lengths, finished)),
-            )
-            tokens = options.flatten(1).gather(1, chosen).masked_fill(finished, end)
-            written = torch.cat([follow(written, parents), tokens[..., None]], dim=2)
-            decoding.ancestors = follow(decoding.ancestors, parents)
-            finished = tokens == end
-            if finished.all():
-                break
-        rows = zip(written.flatten(0, 1).tolist(), (totals / lengths).flatten().tolist(), strict=True)
-        found = iter(Hypothesis([token for token in ids if token != end], mean, end in ids) for ids, mean in rows)
-        return [[[next(found) for _ in range(beams)] for _ in range(groups)] for _ in range(shape[0])]
+            decoding.ancestors = follow(decoding.ancestors, live.extend(scores, beams, end))
+            done = live.finished.all(dim=1) | (step == max_tokens - 1)
+            if done.sum() >= LEAVING_SHARE * len(done):
+                found.update(zip(numbers[done].tolist(), live.of(done).hypotheses(beams, end), strict=True))
+                if done.all():
+                    break
+                staying = (~done).nonzero().flatten()
+                numbers, live = numbers[staying], live.of(staying)
+                decoding.keep(staying)
+            tokens = live.written[..., -1]
+        return [found[number] for number in range(shape[0])]
