@@ -16,6 +16,7 @@ from kbart.training.recipe import load_recipe
 from kbart.training.run import train
 from kbart.training.tasks import reflections
 
+FULL_FINE_TUNING = ["lora_rank=0", "dropout=0.1", "learning_rate=5.0e-5"]
 BF16 = has_fast_bf16(torch.device("cpu"))  # elsewhere it would slow the stock loop down
 
 
@@ -48,7 +49,7 @@ def stock_loop(recipe: Any) -> dict[str, float]:
 
 def measure() -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
-        recipe = load_recipe("paper-base", [f"out={folder}", "epochs=1", "evaluations=1", "knowledge={none: 1}"])
+        recipe = load_recipe("paper-base", [f"out={folder}", *FULL_FINE_TUNING, "knowledge={none: 1}"])
         stock = stock_loop(recipe)  # first, as `train` changes the allocator's settings
         train(recipe)
         run = read_json(recipe.out / "run.json")

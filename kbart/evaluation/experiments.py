@@ -17,6 +17,7 @@ from .report import write_report
 from .tables import trivial_systems
 
 FORMAT_VERSION = 1
+SMALL_COMET = ["sample=24000", "batch_size=64", "evaluations=1"]  # a quarter of an hour on a CPU
 
 
 @dataclass
@@ -70,6 +71,7 @@ class Experiments:
             "settings": {**RUNS[name], "seed": seed},
             "validation": run["validation"],
             "training_seconds": run["training_seconds"],
+            "precision": training.chosen_precision(recipe),
             "knowledge_sources": Counter(item["source"] for row in rows for item in row["knowledge"]),
             **tally(rows, self.bertscore_model),
         }
@@ -78,7 +80,8 @@ class Experiments:
     def conceptnet_comet(self) -> Path:
         folder = self.out / "comet"
         if not (folder / "run.json").exists():
-            training.train(load_recipe("comet", ["atomic=0", f"out={folder}"]))
+            size = SMALL_COMET if self.conceptnet == "small" else []
+            training.train(load_recipe("comet", ["atomic=0", *size, f"out={folder}"]))
         write_json(self.results / "comet.json", read_json(folder / "run.json"))
         return folder / "model"
 

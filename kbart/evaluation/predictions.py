@@ -15,11 +15,11 @@ from ..storage import read_json
 from ..training.batches import chunks
 from ..training.loop import count_labels
 from ..training.recipe import load_recipe, make_recipe
-from ..training.task import seq2seq_loss
+from ..training.task import decoder_loss
 from ..training.tasks.reflections import collate, find_knowledge, load_examples
 
 BEAMS, MIN_TOKENS, MAX_TOKENS = 4, 8, 48
-BATCH_SIZE = 8
+BATCH_SIZE = 16
 Prediction = dict[str, Any]
 
 
@@ -54,7 +54,7 @@ def settings_for(model: str | None, overrides: Sequence[str]) -> Any:
     return load_recipe("paper-base", overrides)
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def predict(model_name: str | Path | None, recipe: Any, split: str) -> list[Prediction]:
     """K-BART alone, in full precision and without the pipeline's ranking."""
     model, processor = load_model(model_name)
@@ -68,12 +68,13 @@ def predict(model_name: str | Path | None, recipe: Any, split: str) -> list[Pred
     ]
     engine, rows = BeamSearch(model, exact=True), {}
     for indices in chunks(sorted(range(len(trees)), key=lambda at: len(trees[at].input_ids)), BATCH_SIZE):
-        inputs = processor.collate([vars(trees[at]) for at in indices])
-        searches = engine.search(inputs, [processor.style_token_id(None)], BEAMS, MAX_TOKENS, MIN_TOKENS)
-        for at, search in zip(indices, searches, strict=True):
+        encoded = engine.encode(processor.collate([vars(trees[at]) for at in indices]))
+        searches = engine.search(encoded, [processor.style_token_id(None)], BEAMS, MAX_TOKENS, MIN_TOKENS)
+        for at, states, search in zip(indices, encoded.states, searches, strict=True):
             example = examples[at]
             target = processor.target(example["reflection"], example["style"] if model.config.trained_styles else None)
             batch = collate([{**vars(trees[at]), "targets": [target]}], processor, model.config.decoder_start_token_id)
+            batch = {key: value.to(model.device) for key, value in batch.items()}
             rows[at] = {
                 "prediction": processor.tokenizer.decode(search[0][0].ids, skip_special_tokens=True).strip(),
                 "reference": example["reflection"],
@@ -82,7 +83,7 @@ def predict(model_name: str | Path | None, recipe: Any, split: str) -> list[Pred
                 "knowledge": [
                     {"text": item["text"], "source": item.get("kb", item["source"])} for item in trees[at].knowledge
                 ],
-                "loss": seq2seq_loss(model, {key: value.to(model.device) for key, value in batch.items()}).item(),
+                "loss": decoder_loss(model, states[None, : len(trees[at].input_ids)], batch).item(),
                 "tokens": count_labels(batch),
             }
     return [rows[at] for at in sorted(rows)]

@@ -34,10 +34,14 @@ def keep_freed_memory() -> None:
         libc.mallopt(M_MXFAST, 0)  # or the slivers that aligning leaves never rejoin the heap
 
 
+def chosen_precision(recipe: Recipe) -> str:
+    if recipe.precision != "auto":
+        return recipe.precision
+    return "bf16" if has_fast_bf16(torch.device("cuda" if torch.cuda.is_available() else "cpu")) else "fp32"
+
+
 def make_accelerator(recipe: Recipe) -> Accelerator:
-    precision = recipe.precision
-    if precision == "auto":
-        precision = "bf16" if has_fast_bf16(torch.device("cuda" if torch.cuda.is_available() else "cpu")) else "fp32"
+    precision = chosen_precision(recipe)
     accelerator = Accelerator(
         cpu=not torch.accelerator.is_available(),  # without it, several CPU processes would each train alone
         mixed_precision="no" if precision == "fp32" else precision,

@@ -31,9 +31,14 @@ class VocabularyLoss(torch.autograd.Function):
 
 
 def seq2seq_loss(model: Any, batch: Mapping[str, Tensor]) -> Tensor:
-    """The summed loss. Targets of one context share its encoding, and the output layer skips padding."""
+    """The summed loss. Targets of one context share its encoding."""
     decoder_keys = ("labels", "decoder_input_ids", "context_index")
     encoded = model.get_encoder()(**{key: value for key, value in batch.items() if key not in decoder_keys})[0]
+    return decoder_loss(model, encoded, batch)
+
+
+def decoder_loss(model: Any, encoded: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
+    """The summed loss, with no output computed for padding."""
     contexts = batch.get("context_index", slice(None))
     decoded = model.get_decoder()(
         input_ids=batch["decoder_input_ids"],
