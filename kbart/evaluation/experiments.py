@@ -12,6 +12,7 @@ from ..training import run as training
 from ..training.recipe import load_recipe, make_recipe
 from .bootstrap import tally
 from .grid import DOMAIN, RUNS
+from .knowledge_use import knowledge_use
 from .predictions import predict, read_predictions
 from .report import write_report
 from .tables import trivial_systems
@@ -73,6 +74,7 @@ class Experiments:
             "training_seconds": run["training_seconds"],
             "precision": training.chosen_precision(recipe),
             "knowledge_sources": Counter(item["source"] for row in rows for item in row["knowledge"]),
+            "knowledge_use": knowledge_use(rows),
             **tally(rows, self.bertscore_model),
         }
         write_json(self.results / "runs" / f"{name}-{seed}.json", result, compact=True)

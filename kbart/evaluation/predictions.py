@@ -54,6 +54,10 @@ def settings_for(model: str | None, overrides: Sequence[str]) -> Any:
     return load_recipe("paper-base", overrides)
 
 
+def brief(item: dict[str, Any]) -> dict[str, str]:
+    return {key: item[key] for key in ("text", "tail") if key in item} | {"source": item.get("kb", item["source"])}
+
+
 @torch.inference_mode()
 def predict(model_name: str | Path | None, recipe: Any, split: str) -> list[Prediction]:
     """K-BART alone, in full precision and without the pipeline's ranking."""
@@ -80,9 +84,7 @@ def predict(model_name: str | Path | None, recipe: Any, split: str) -> list[Pred
                 "reference": example["reflection"],
                 "dialogue": example["dialogue"],
                 "conversation": example["conversation"],
-                "knowledge": [
-                    {"text": item["text"], "source": item.get("kb", item["source"])} for item in trees[at].knowledge
-                ],
+                "knowledge": [brief(item) for item in trees[at].knowledge],
                 "loss": decoder_loss(model, states[None, : len(trees[at].input_ids)], batch).item(),
                 "tokens": count_labels(batch),
             }

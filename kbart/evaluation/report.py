@@ -3,14 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from ..cards import markdown_table
 from ..storage import read_json
-from .bootstrap import summarize
-from .grid import COMMONSENSE, DOMAIN, PAPER_COUNTS, PAPER_FIGURES, PAPER_METRICS, TABLES
+from .bootstrap import resample, summarize
+from .grid import COMMONSENSE, DOMAIN, PAPER_COUNTS, PAPER_FIGURES, PAPER_METRICS, RUNS, TABLES
+from .knowledge_use import HEADINGS
 from .tables import legend, metrics_table
 
 
@@ -34,6 +36,17 @@ def plot_confidences(confidences: dict[str, list[float]], path: Path) -> None:
     axes.boxplot(list(confidences.values()), tick_labels=[f"{kind} ({len(own)})" for kind, own in confidences.items()])
     axes.set_ylabel("Tagger's confidence")
     figure.savefig(path)
+
+
+def runs_table(runs: dict[str, list[Any]]) -> str:
+    rows = []
+    for name in (name for name in RUNS if name in runs):
+        losses = ", ".join(f"{min(check['loss'] for check in run['validation']):.3f}" for run in runs[name])
+        rouges = ", ".join(f"{resample([run], 'rouge1')[0]:.2f}" for run in runs[name])
+        uses = [run["knowledge_use"] for run in runs[name] if "knowledge_use" in run]
+        means = (f"{fmean(use[key] for use in uses):.1f}" if uses else "" for key in HEADINGS)
+        rows.append([name, losses, rouges, *means])
+    return markdown_table(["", "Validation loss", "ROUGE-1", *HEADINGS.values()], rows)
 
 
 def sections(results: Path) -> Iterator[str]:
@@ -64,6 +77,9 @@ def sections(results: Path) -> Iterator[str]:
     if {"+Att", "control"} <= set(runs):
         yield "## Real knowledge against the control\n\nHere \\* is against the control."
         yield metrics_table({"+Att": summarize(runs["+Att"], runs["control"])})
+    yield "## Each seed, and what the knowledge offers"
+    yield "The knowledge is that of the test split. A word counts if it has content and is not in the dialogue."
+    yield runs_table(runs)
     plot_rouge(summaries, results / "rouge1.png")
     yield "![ROUGE-1 of every run](rouge1.png)"
     if (path := results / f"{COMMONSENSE}.json").exists():

@@ -30,7 +30,7 @@ class Int8Linear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         # In blocks that stay in the CPU's cache.
-        codes, scales = zip(*(quantize_weights(block.float()) for block in weight.detach().split(256)), strict=True)
+        codes, scales = zip(*(quantize_weights(block.float()) for block in weight.detach().split(1024)), strict=True)
         packed = torch.ops.onednn.qlinear_prepack(torch.cat(codes), None)
         self.weights = packed, torch.cat(scales).flatten(), torch.zeros(len(weight), dtype=torch.int32)
         self.bias = torch.zeros(len(weight)) if bias is None else bias.detach().float()

@@ -7,6 +7,7 @@ sample: 5000
 written: 2
 min_confidence: 0.4
 lora_rank: 16
+dropout: 0.0
 batch_size: 64
 learning_rate: 7.0e-4
 evaluations: 1

@@ -2,6 +2,7 @@
 task: scorer
 backbone: cross-encoder/nli-deberta-v3-xsmall
 lora_rank: 16
+dropout: 0.0
 dialogues: 1500
 at_most: {mismatched: 0}
 learning_rate: 8.0e-4

@@ -73,7 +73,7 @@ def encoder_task(
         id2label=dict(enumerate(names)),
         label2id={name: index for index, name in enumerate(names)},
         attention_probs_dropout_prob=0.0,
-        hidden_dropout_prob=0.1 if recipe.epochs > 1 else 0.0,  # slow on a CPU, and one pass cannot overfit
+        hidden_dropout_prob=recipe.dropout,
         ignore_mismatched_sizes=True,  # a backbone may come with a head of its own
     )
 

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
 from ..sources import REVISIONS
 from ..storage import PACKAGE
@@ -31,6 +31,7 @@ class Recipe(BaseModel):
     batch_size: PositiveInt = 32  # examples a step, over all processes
     accumulation: PositiveInt = 1  # each process takes its share of a step in this many parts
     learning_rate: PositiveFloat = 5e-4
+    dropout: float = Field(0.1, ge=0, lt=1)  # slow on a CPU, and of little use in a single epoch
     weight_decay: float = 0.01
     warmup: float = 0.05
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"

@@ -85,7 +85,7 @@ def build(recipe: Settings) -> Task:
     triples += recipe.written * read_written_triples()
     generator.shuffle(triples)
     config = BartConfig.from_pretrained(
-        recipe.backbone, revision=recipe.revision, dropout=0.0, attention_dropout=0.0, activation_dropout=0.0
+        recipe.backbone, revision=recipe.revision, dropout=recipe.dropout, attention_dropout=0.0, activation_dropout=0.0
     )
     config.update({"comet_prompt": PROMPT, "comet_relations": relations, "comet_min_confidence": recipe.min_confidence})
     model = BartForConditionalGeneration.from_pretrained(recipe.backbone, revision=recipe.revision, config=config)

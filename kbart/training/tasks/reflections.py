@@ -24,7 +24,6 @@ from ..task import Row, Task, seq2seq_loss
 
 class Settings(Recipe):
     variant: Literal["inplace", "+Att", "+Pos", "+Att&Pos"] = "+Att"
-    dropout: float = 0.1
     max_length: int = 320
 
     view: Literal["clean", "paper"] = "clean"
