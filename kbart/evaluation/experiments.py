@@ -18,6 +18,8 @@ from .report import write_report
 from .tables import trivial_systems
 
 FORMAT_VERSION = 1
+# The paper keeps every tail. At the product's bar, most dialogues would get none from ConceptNet alone.
+PAPER_COMET = ["atomic=0", "min_confidence=0.1"]
 SMALL_COMET = ["sample=24000", "batch_size=64", "evaluations=1"]  # a quarter of an hour on a CPU
 
 
@@ -83,7 +85,7 @@ class Experiments:
         folder = self.out / "comet"
         if not (folder / "run.json").exists():
             size = SMALL_COMET if self.conceptnet == "small" else []
-            training.train(load_recipe("comet", ["atomic=0", *size, f"out={folder}"]))
+            training.train(load_recipe("comet", [*PAPER_COMET, *size, f"out={folder}"]))
         write_json(self.results / "comet.json", read_json(folder / "run.json"))
         return folder / "model"
 

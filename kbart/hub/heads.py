@@ -16,6 +16,11 @@ FUNCTION_WORDS = frozenset(
     sort sorta pretty quite even still also always ever actually probably maybe definitely only already again now
     anymore well enough else um uh yeah oh okay right sometimes usually honestly""".split()
 )
+# Noises, fillers and a transcriber's notes.
+NOISES = frozenset(
+    """mm mmm hm hmm mhm huh ah aw er erm ooh shh shhh wow yes yep yup nope ok alright please because chuckles laughs
+    laughter sighs crosstalk inaudible unintelligible""".split()
+)
 # "Want to quit smoking" is about quitting.
 LIGHT_VERBS = frozenset(
     """want wants wanted wanna need needs needed try tries tried trying gonna gotta think thought thinking know knew
@@ -34,7 +39,7 @@ def shorten(phrase: str) -> str:
     bare = re.sub(r"\w+n['’]t\b|['’]\w+", " ", phrase.lower())
     words: list[str] = []
     for word in re.findall(r"[^\W\d_]\w*", bare):
-        if word in FUNCTION_WORDS or word in LIGHT_VERBS or word in words[-1:]:
+        if word in FUNCTION_WORDS or word in LIGHT_VERBS or word in NOISES or word in words[-1:]:
             continue
         if word not in LINKS or (words and words[-1] not in LINKS):
             words.append(word)

@@ -40,7 +40,9 @@ def generated_knowledge(
         return Commonsense(Encoder(*tagger), Comet(*generator))
 
     weights = [
-        fingerprint_files(Path(source).glob("*.safetensors")) if Path(source).is_dir() else source
+        fingerprint_files([*Path(source).glob("*.safetensors"), Path(source) / "config.json"])
+        if Path(source).is_dir()
+        else source
         for source in sources.values()
     ]
     rules = fingerprint_files(PACKAGE / "hub" / name for name in ("commonsense.py", "heads.py"))
