@@ -2,6 +2,7 @@ import pytest
 import torch
 from conftest import BRANCHES, SAID
 
+from kbart.dialogue.corpora import read_written
 from kbart.hub import precision
 from kbart.hub.decoding import BeamSearch
 
@@ -34,6 +35,19 @@ def test_every_beam_has_the_probability_that_the_plain_model_gives_it(reflect, p
                     labels=torch.tensor([[-100, *target[1:]]]),
                 ).loss
                 assert log_probability == pytest.approx(-loss.item(), abs=1e-4)
+
+
+def test_an_input_that_finishes_early_does_not_disturb_the_rest(make_model, processor):
+    model = make_model()
+    model.final_logits_bias[0, 2] = 4.5  # so that a random model ends now and then
+    rows = [processor(row["dialogue"]) for row in read_written()[:12]]
+    engine = BeamSearch(model, exact=True)
+    together = [search[0] for search in engine.search(processor.collate(rows), [0], 2, 20)]
+    assert len({max(len(one.ids) for one in beams) for beams in together}) > 2
+    for row, beams in zip(rows, together, strict=True):
+        assert [one.ids for one in beams] == [
+            one.ids for one in engine.search(processor.collate([row]), [0], 2, 20)[0][0]
+        ]
 
 
 @pytest.mark.parametrize("int8", [True, False])

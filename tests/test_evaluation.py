@@ -7,6 +7,7 @@ import yaml
 from kbart.dialogue.corpora import read_written
 from kbart.evaluation import metrics
 from kbart.evaluation.bootstrap import summarize, tally
+from kbart.evaluation.knowledge_use import knowledge_use
 from kbart.evaluation.study import read_answers, read_items, save_answers
 from kbart.storage import read_json, write_jsonl
 
@@ -49,6 +50,17 @@ def test_the_bootstrap_is_paired_and_over_conversations():
     assert summarize([tally(once * 5, "none")])["intervals"]["rouge1"] == pytest.approx(
         summarize([tally(once, "none")])["intervals"]["rouge1"], abs=1e-3
     )
+
+
+def test_knowledge_counts_only_for_words_that_the_dialogue_lacks():
+    row = {"dialogue": [{"text": "I smoke."}], "reference": "Smoking worries you.", "prediction": "You smoke."}
+    tails = [[{"text": "smoke causes worries", "tail": "worries"}], [{"text": "The smoke."}], [], []]
+    assert knowledge_use([{**row, "knowledge": own} for own in tails]) == {
+        "with_knowledge": 50,
+        "new_words": 0.2,
+        "in_reference": 25,
+        "in_prediction": 0,
+    }
 
 
 def test_reproduce_writes_tables_without_text_and_repeats_nothing(cli, backbones, parts, tmp_path, monkeypatch):

@@ -69,6 +69,7 @@ def test_bad_options_are_refused(reflect, options):
         ("don't want to quit drinking", "quit drinking"),
         ("go to bed", "go to bed"),
         ("got it", ""),
+        ("Mm-hmm [chuckles]", ""),
     ],
 )
 def test_spoken_phrases_become_heads(phrase, head):
