@@ -18,8 +18,9 @@ lint: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# One thread each, as OpenMP spins when its threads have to share a core.
 pytest: .venv/dev-installed
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 bench: .venv/bench-installed
 	$(BIN)/python -m benchmarks
