@@ -58,7 +58,8 @@ def legend(against: str) -> str:
     variants = "\n".join(f"- {heading}: {variant}." for heading, variant in METRICS.values())
     return (
         f"In brackets are 95% intervals, and \\* marks p < {SIGNIFICANT} against the {against} row, "
-        f"both by bootstrap over conversations.\n\n{variants}"
+        "both by bootstrap over conversations. They hold the trained models fixed, so a \\* can come from "
+        f"the luck of a seed.\n\n{variants}"
     )
 
 

@@ -64,9 +64,9 @@ type FastLinear = type[Int8Linear | PackedLinear] | None
 
 def fast_linear(model: nn.Module, exact: bool) -> FastLinear:
     parameter = next(model.parameters())
-    if exact or parameter.dtype != torch.float32:
+    if parameter.dtype != torch.float32:
         return None
-    if has_fast_int8(parameter.device):
+    if not exact and has_fast_int8(parameter.device):
         return Int8Linear
     return PackedLinear if has_packed_products(parameter.device) else None
 
