@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -216,8 +217,10 @@ def launched(app):
     """Yields the address of a Gradio app on loopback."""
     from kbart.app import launch
 
+    with socket.create_server(("127.0.0.1", 0)) as free:  # two test processes would race for Gradio's usual port
+        port = free.getsockname()[1]
     try:
-        yield launch(app, server_name="127.0.0.1", prevent_thread_lock=True, quiet=True)[1]
+        yield launch(app, server_name="127.0.0.1", server_port=port, prevent_thread_lock=True, quiet=True)[1]
     finally:
         app.close()
 

@@ -182,7 +182,8 @@ class BeamSearch:
         tokens = torch.tensor(openers, device=self.device).repeat_interleave(beams).expand(shape)
         totals = (NEVER * (torch.arange(shape[1], device=self.device) % beams > 0)).expand(shape)
         live = Beams(tokens.new_empty(*shape, 0), totals, torch.zeros_like(totals), torch.zeros_like(totals).bool())
-        numbers, found = torch.arange(shape[0], device=self.device), {}
+        numbers = torch.arange(shape[0], device=self.device)
+        found: dict[int, list[list[Hypothesis]]] = {}
         for step in range(max_tokens):
             scores = decoding.log_probabilities(tokens)
             forbid_repeats(scores, live.written)
