@@ -2,10 +2,9 @@
 
 from statistics import fmean
 
-from ..hub.ranking import content_words
+from ..hub.ranking import content_stems
 from .metrics import Rows
 
-STEM_LETTERS = 5
 HEADINGS = {
     "with_knowledge": "Has knowledge, %",
     "new_words": "Words that it adds",
@@ -14,16 +13,12 @@ HEADINGS = {
 }
 
 
-def stems(text: str) -> set[str]:
-    return {word[:STEM_LETTERS] for word in content_words(text)}
-
-
 def knowledge_use(rows: Rows) -> dict[str, float]:
     """Means over all examples. A word counts if it has content and is not in the dialogue."""
     counts = []
     for row in rows:
-        offered = stems(" ".join(item.get("tail", item["text"]) for item in row["knowledge"]))
-        new = offered - stems(" ".join(turn["text"] for turn in row["dialogue"]))
-        hits = (100 * bool(new & stems(row[key])) for key in ("reference", "prediction"))
+        offered = content_stems(" ".join(item.get("tail", item["text"]) for item in row["knowledge"]))
+        new = set(offered).difference(content_stems(" ".join(turn["text"] for turn in row["dialogue"])))
+        hits = (100 * bool(new.intersection(content_stems(row[key]))) for key in ("reference", "prediction"))
         counts.append((100 * bool(row["knowledge"]), len(new), *hits))
     return {name: round(fmean(column), 1) for name, column in zip(HEADINGS, zip(*counts, strict=True), strict=True)}

@@ -81,12 +81,16 @@ def content_words(text: str) -> list[str]:
     return [word for word in words_of(text) if word.partition("'")[0] not in FUNCTION_WORDS | LINKS and "'" not in word]
 
 
+def content_stems(text: str) -> list[str]:
+    return [word[:5] for word in content_words(text)]
+
+
 def invents(text: str, said: str) -> bool:
     return any(named.search(text) and not implied.search(said) for named, implied in TOPIC_PATTERNS)
 
 
 def merit(candidate: Candidate, said: str) -> float:
-    probabilities, stems = candidate.score["probabilities"], [word[:5] for word in content_words(candidate.text)]
+    probabilities, stems = candidate.score["probabilities"], content_stems(candidate.text)
     return (
         math.log(probabilities["simple"] + probabilities["complex"] + 1e-3)
         + LIKELIHOOD_WEIGHT * candidate.log_probability
