@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 
 from ..checkpoints import embedded_part
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 DIALOGUES_PER_SHARD = 250
 Knowledge = list[dict[str, Any]]
+# Runs that differ only in their knowledge bases ask the same queries. Not on disk, as they encode the transcripts.
+QUERIES: dict[str, list[np.ndarray]] = {}
 
 
 def cached(kind: str, identity: Any, inputs: Sequence[Any], find: Callable[[Any], list[Knowledge]]) -> list[Knowledge]:
@@ -52,10 +55,13 @@ def generated_knowledge(
 def retrieved_knowledge(
     dialogues: Sequence[Sequence[Turn]], reflections: Sequence[str], retriever: "Retriever"
 ) -> list[Knowledge]:
-    inputs = list(zip(dialogues, reflections, strict=True))
-    return cached(
-        "sentences", retriever.fingerprint, inputs, lambda shard: retriever.retrieve(*zip(*shard, strict=True))
-    )
+    def find(shard: Sequence[Any]) -> list[Knowledge]:
+        key = fingerprint(retriever.embed.fingerprint, retriever.method, shard)
+        if key not in QUERIES:
+            QUERIES[key] = retriever.queries(*zip(*shard, strict=True))
+        return retriever.answer(QUERIES[key])
+
+    return cached("sentences", retriever.fingerprint, list(zip(dialogues, reflections, strict=True)), find)
 
 
 def swap_knowledge(knowledge: list[Knowledge]) -> list[Knowledge]:

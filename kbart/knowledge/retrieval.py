@@ -81,16 +81,18 @@ class Retriever:
         found = []
         for start in range(0, len(dialogues), DIALOGUES_AT_ONCE):
             part = slice(start, start + DIALOGUES_AT_ONCE)
-            queries = self.queries(dialogues[part], (reflections or [])[part])
-            results = iter(self.nearest(np.concatenate(queries), self.count, self.indexes))
-            for own in queries:
-                found.append(list({row["text"]: row for _ in own for row in next(results)}.values()))
+            found += self.answer(self.queries(dialogues[part], (reflections or [])[part]))
         return found
+
+    def answer(self, queries: list[np.ndarray]) -> list[list[dict[str, Any]]]:
+        results = iter(self.nearest(np.concatenate(queries), self.count, self.indexes))
+        return [list({row["text"]: row for _ in own for row in next(results)}.values()) for own in queries]
 
     def queries(self, dialogues: Sequence[Sequence[Turn]], reflections: Sequence[str]) -> list[np.ndarray]:
         contexts = [[turn["text"] for turn in reversed(turns[-CONTEXT_TURNS:])] for turns in dialogues]
-        vectors = self.embed([text for context in contexts for text in context])
-        by_turn = np.split(vectors, np.cumsum([len(context) for context in contexts])[:-1])
+        texts = list(dict.fromkeys(text for context in contexts for text in context))  # a transcript's windows overlap
+        vectors = dict(zip(texts, self.embed(texts), strict=True))
+        by_turn = [np.stack([vectors[text] for text in context]) for context in contexts]
         if self.method == "each":
             return by_turn
         means = np.stack([turns.mean(axis=0) for turns in by_turn])
