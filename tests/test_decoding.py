@@ -56,7 +56,9 @@ def test_the_fast_path_follows_the_plain_one_whatever_is_in_the_batch(int8, refl
         pytest.skip("this CPU has no fast int8")
     monkeypatch.setattr(precision, "has_fast_int8", lambda device: int8)
     before = {name: tensor.clone() for name, tensor in reflect.model.state_dict().items()}
-    fast, plain = BeamSearch(reflect.model), BeamSearch(reflect.model, exact=True)
+    fast = BeamSearch(reflect.model)
+    monkeypatch.setattr(precision, "has_packed_products", lambda device: False)
+    plain = BeamSearch(reflect.model, exact=True)
     for row, together in zip(rows, fast.search(processor.collate(rows), [0], 2, 12), strict=True):
         for engine in (fast, plain):
             alone = engine.search(processor.collate([row]), [0], 2, 12)[0][0][0]

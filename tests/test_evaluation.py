@@ -8,6 +8,7 @@ from kbart.dialogue.corpora import read_written
 from kbart.evaluation import metrics
 from kbart.evaluation.bootstrap import summarize, tally
 from kbart.evaluation.knowledge_use import knowledge_use
+from kbart.evaluation.report import contrasts_table
 from kbart.evaluation.study import read_answers, read_items, save_answers
 from kbart.storage import read_json, write_jsonl
 
@@ -50,6 +51,16 @@ def test_the_bootstrap_is_paired_and_over_conversations():
     assert summarize([tally(once * 5, "none")])["intervals"]["rouge1"] == pytest.approx(
         summarize([tally(once, "none")])["intervals"]["rouge1"], abs=1e-3
     )
+
+
+def test_a_difference_is_set_beside_the_luck_of_a_seed():
+    def scoring(*scores):
+        return [{"sums": {"rouge1": [[score, 100], [score, 100]]}} for score in scores]
+
+    table = contrasts_table({"baseline": scoring(9, 10, 11), "each": scoring(12)})
+    assert "| each less baseline | +2.00 (+2.00 to +2.00) |" in table
+    assert "±6.08" in table  # a deviation of 1, times √2, times Student's 4.303 for two degrees of freedom
+    assert "luck" not in contrasts_table({"baseline": scoring(9), "each": scoring(12)})
 
 
 def test_knowledge_counts_only_for_words_that_the_dialogue_lacks():

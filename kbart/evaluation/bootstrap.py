@@ -1,6 +1,7 @@
 """Intervals and paired tests, by resampling whole conversations: the examples of one are not independent."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,20 @@ def tally(rows: Rows, bertscore_model: str) -> Tally:
     return {"examples": len(rows), "dist1": distinct(rows, 1), "dist2": distinct(rows, 2), "sums": sums}
 
 
+@lru_cache(maxsize=1024)  # every row of a table is tested against the same baseline
+def resample_one(sums: tuple[tuple[float, ...], ...], metric: str) -> list[float]:
+    size, figure = len(sums), figure_of(metric)
+    weights = np.vstack([np.ones(size), np.random.default_rng(0).multinomial(size, np.ones(size) / size, RESAMPLES)])
+    return [figure(row) for row in weights @ np.array(sums)]
+
+
 def resample(seeds: Sequence[Tally], metric: str) -> np.ndarray:
     """The mean figure over the seeds: first on all conversations, then on each resample. Every call draws alike."""
-    sums, figure = np.array([seed["sums"][metric] for seed in seeds]), figure_of(metric)
-    size = sums.shape[1]
-    weights = np.vstack([np.ones(size), np.random.default_rng(0).multinomial(size, np.ones(size) / size, RESAMPLES)])
-    return np.mean([[figure(row) for row in weights @ own] for own in sums], axis=0)
+    return np.mean([resample_one(tuple(map(tuple, seed["sums"][metric])), metric) for seed in seeds], axis=0)
+
+
+def interval(figures: np.ndarray) -> list[float]:
+    return np.percentile(figures[1:], [2.5, 97.5]).tolist()
 
 
 def summarize(seeds: Sequence[Tally], baseline: Sequence[Tally] = ()) -> dict[str, Any]:
@@ -37,7 +46,7 @@ def summarize(seeds: Sequence[Tally], baseline: Sequence[Tally] = ()) -> dict[st
     for metric in (metric for metric in seeds[0]["sums"] if all(metric in seed["sums"] for seed in seeds)):
         figures = resample(seeds, metric)
         summary[metric] = float(figures[0])
-        summary["intervals"][metric] = np.percentile(figures[1:], [2.5, 97.5]).tolist()
+        summary["intervals"][metric] = interval(figures)
         if baseline and all(metric in seed["sums"] for seed in baseline) and len(seeds[0]["sums"][metric]) > 1:
             gains = (figures - resample(baseline, metric))[1:]
             summary["p_values"][metric] = min(

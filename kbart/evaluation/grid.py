@@ -38,6 +38,16 @@ TABLES = {
     ],
     "Beyond the paper": ["+Att", "control", "each+Att"],
 }
+# The pairs of rows that the paper's claims compare, and those that show whether the knowledge itself matters.
+CONTRASTS = [
+    *((name, "baseline") for name in ("each", "average", "oracle-domain", "inplace", "+Att")),
+    ("+Att", "control"),
+    *((name, "inplace") for name in ("+Att", "+Pos", "+Att&Pos")),
+    ("each+Att", "each"),
+    ("oracle-commonsense", "oracle-domain"),
+    ("oracle-both", "oracle-commonsense"),
+    *((f"oracle-without-{name}", "oracle-commonsense") for name in PAPER_CATEGORIES),
+]
 
 PAPER_METRICS = ("bleu1", "bleu2", "rouge1", "rouge2", "meteor", "bertscore", "dist1", "dist2")
 PAPER_FIGURES = {

@@ -2,18 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from math import sqrt
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, variance
 from typing import Any
 
 from matplotlib.figure import Figure
+from scipy import stats
 
 from ..cards import markdown_table
 from ..storage import read_json
-from .bootstrap import resample, summarize
-from .grid import COMMONSENSE, DOMAIN, PAPER_COUNTS, PAPER_FIGURES, PAPER_METRICS, RUNS, TABLES
+from .bootstrap import interval, resample, summarize
+from .grid import COMMONSENSE, CONTRASTS, DOMAIN, PAPER_COUNTS, PAPER_FIGURES, PAPER_METRICS, RUNS, TABLES
 from .knowledge_use import HEADINGS
+from .metrics import METRICS
 from .tables import legend, metrics_table
+
+CONTRASTED = ("bleu2", "rouge1", "rouge2", "meteor", "bertscore", "perplexity")
 
 
 def plot_rouge(summaries: dict[str, Any], path: Path) -> None:
@@ -49,6 +54,28 @@ def runs_table(runs: dict[str, list[Any]]) -> str:
     return markdown_table(["", "Validation loss", "ROUGE-1", *HEADINGS.values()], rows)
 
 
+def seed_luck(rows: list[list[Any]], metric: str) -> float:
+    """Student's bound on the difference of two runs, with the variance pooled over rows."""
+    figures = [[resample([run], metric)[0] for run in seeds] for seeds in rows]
+    freedom = sum(len(own) - 1 for own in figures)
+    pooled = sum(variance(own) * (len(own) - 1) for own in figures) / freedom
+    return stats.t.ppf(0.975, freedom) * sqrt(2 * pooled)
+
+
+def contrasts_table(runs: dict[str, list[Any]]) -> str:
+    trained = [runs[name] for name in RUNS if name in runs]
+    metrics = [metric for metric in CONTRASTED if all(metric in run["sums"] for seeds in trained for run in seeds)]
+    rows = []
+    for name, other in CONTRASTS:
+        if name in runs and other in runs:
+            gains = (resample(runs[name], metric) - resample(runs[other], metric) for metric in metrics)
+            cells = ("{:+.2f} ({:+.2f} to {:+.2f})".format(gain[0], *interval(gain)) for gain in gains)
+            rows.append([f"{name} less {other}", *cells])
+    if repeated := [seeds for seeds in trained if len(seeds) > 1]:
+        rows.append(["The luck of a seed", *(f"±{seed_luck(repeated, metric):.2f}" for metric in metrics)])
+    return markdown_table(["", *(METRICS[metric][0] for metric in metrics)], rows)
+
+
 def sections(results: Path) -> Iterator[str]:
     runs = defaultdict(list)
     for path in sorted((results / "runs").glob("*.json")):
@@ -74,9 +101,12 @@ def sections(results: Path) -> Iterator[str]:
             sources = Counter(runs["oracle-both"][0]["knowledge_sources"])
             share = sources[DOMAIN] / sources.total()
             yield f"With both, {share:.0%} of the sentences came from the counseling base (in the paper, over 20%)."
-    if {"+Att", "control"} <= set(runs):
-        yield "## Real knowledge against the control\n\nHere \\* is against the control."
-        yield metrics_table({"+Att": summarize(runs["+Att"], runs["control"])})
+    yield "## Differences between rows"
+    yield (
+        "Each has its paired 95% interval over conversations. Where rows have several seeds, the last line says how "
+        "far two runs of one row may differ by luck: a 95% bound from the spread of all such seeds."
+    )
+    yield contrasts_table(runs)
     yield "## Each seed, and what the knowledge offers"
     yield "The knowledge is that of the test split. A word counts if it has content and is not in the dialogue."
     yield runs_table(runs)
