@@ -67,6 +67,11 @@ def test_there_are_eleven_templates():
     )
 
 
+def test_a_piece_of_a_contraction_names_nothing():
+    names = [Mention(text, "medication", 1).name for text in ("t", "'re", "your", "Nicotine  gum,")]
+    assert names == ["", "", "", "nicotine gum"]
+
+
 def test_entities_need_two_confident_mentions_unless_they_are_seeds():
     mentions = [
         Mention(text, "condition", score) for text, score in [("Gout", 0.9), ("gout", 0.6), ("flu", 0.9), ("flu", 0.5)]

@@ -28,6 +28,12 @@ class Mention(NamedTuple):
     type: str
     confidence: float
 
+    @property
+    def name(self) -> str:
+        """Empty if the text can name nothing, like "the" or the end of "don't"."""
+        name = " ".join(re.findall(r"[^\W_]+(?:['-]\w+)*", self.text.lower()))
+        return name if len(name) > 2 and name not in FUNCTION_WORDS | TOO_GENERAL else ""
+
 
 Tagger = Callable[[Sequence[str]], Iterator[Mention]]
 
@@ -88,9 +94,8 @@ def choose_entities(mentions: Sequence[Mention], seeds: dict[str, str]) -> list[
     """The seeds, and whatever was confidently found at least twice."""
     by_name = defaultdict(list)
     for mention in mentions:
-        name = " ".join(re.findall(r"[^\W_]+(?:['-]\w+)*", mention.text.lower()))
-        if mention.confidence >= MIN_CONFIDENCE and len(name) > 2 and name not in FUNCTION_WORDS | TOO_GENERAL:
-            by_name[name].append(mention)
+        if mention.name and mention.confidence >= MIN_CONFIDENCE:
+            by_name[mention.name].append(mention)
 
     def row(name: str, kind: str, origin: str, own: list[Mention]) -> dict[str, Any]:
         confidence = round(fmean(mention.confidence for mention in own), 3) if own else ""

@@ -90,7 +90,7 @@ class Mining:
         listing, inputs = self.stages / "1-entities.csv", self.stages / "cache" / "inputs.json"
         key = fingerprint(texts, seeds, self.tagger)
         if not (listing.exists() and inputs.exists() and read_json(inputs) == key):
-            mentions = list(self.tag(texts))
+            mentions = [mention for mention in self.tag(texts) if mention.name]
             write_jsonl(self.stages / "1-mentions.jsonl", (mention._asdict() for mention in mentions))
             if listing.exists():
                 earlier = listing.rename(listing.with_stem(f"1-entities-{listing.stat().st_mtime_ns}"))

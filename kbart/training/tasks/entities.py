@@ -56,7 +56,7 @@ def read_maccrobat() -> dict[str, list[Tagged]]:
 def read_drug_names() -> list[str]:
     rows = read_rows(fetch("drugs/drugs_dictionary_medlineplus.csv"))
     names = {name.strip() for row in rows for name in [row["Common name"], *row["Synonyms"].split("|")]}
-    return sorted(name for name in names if name.isalpha())
+    return sorted(name for name in names if name.isalpha() and len(name) > 2)  # the drug "T" would match "don't"
 
 
 def read_psytar(name: str, drugs: NameFinder) -> Iterator[Tagged]:
