@@ -4,12 +4,10 @@ import pytest
 import torch
 import yaml
 from conftest import SAID, python
-from peft import LoraConfig, inject_adapter_in_model
 from safetensors.torch import load_file
 
 import kbart
 from kbart.training.loop import Loop
-from kbart.training.lora import adapted_forward
 from kbart.training.recipe import RECIPES, load_recipe
 from kbart.training.run import train
 from kbart.training.task import VocabularyLoss
@@ -59,19 +57,6 @@ def test_the_fast_loss_is_cross_entropy():
     losses = VocabularyLoss.apply(logits, labels), torch.nn.functional.cross_entropy(logits, labels, reduction="sum")
     torch.testing.assert_close(*losses)
     torch.testing.assert_close(*(torch.autograd.grad(loss / 3, logits) for loss in losses))
-
-
-@pytest.mark.parametrize(("autocast", "tolerance"), [(False, 1e-5), (True, 0.05)])
-def test_the_fast_adapter_is_pefts(autocast, tolerance):
-    torch.manual_seed(0)
-    config = LoraConfig(r=4, lora_alpha=8, target_modules=["0"], init_lora_weights=False)
-    layer = inject_adapter_in_model(config, torch.nn.Sequential(torch.nn.Linear(12, 20)))[0]
-    inputs = torch.randn(2, 5, 12, requires_grad=True)
-    with torch.autocast("cpu", enabled=autocast):
-        outputs = adapted_forward(layer, inputs), layer(inputs)
-    trained = [inputs, layer.lora_A.default.weight, layer.lora_B.default.weight]
-    results = ((output, *torch.autograd.grad(output.square().sum() / 10, trained)) for output in outputs)
-    torch.testing.assert_close(*results, atol=tolerance, rtol=tolerance)
 
 
 @pytest.mark.parametrize("lora_rank", [0, 4])

@@ -10,14 +10,14 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import set_seed
 from filelock import FileLock, Timeout
-from peft import PeftModel
+from peft import LoraConfig, PeftModel, get_peft_model, set_peft_model_state_dict
 from peft.helpers import disable_input_dtype_casting
+from safetensors.torch import load_file
 
 from ..checkpoints import default_model, merge_adapter
 from ..hub.hardware import has_fast_bf16
-from ..storage import staged, write_json
+from ..storage import read_json, staged, write_json
 from .loop import Loop
-from .lora import add_adapter
 from .recipe import Recipe, task_module
 from .task import Task
 
@@ -57,9 +57,31 @@ def choose_trainable(model: Any, recipe: Recipe, accelerator: Accelerator) -> An
         model.set_attn_implementation("eager")  # on short inputs, the fused kernel's backward pass is the slower
     if recipe.gradient_checkpointing:
         model.gradient_checkpointing_enable({"use_reentrant": False})
-    if recipe.lora_rank or recipe.adapter:
-        return add_adapter(model, recipe, accelerator)
-    model.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
+    if not recipe.lora_rank and not recipe.adapter:
+        model.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
+        return model
+    if recipe.adapter:
+        earlier = read_json(recipe.adapter / "adapter_config.json")
+        if (earlier["base_model_name_or_path"], earlier["r"]) != (recipe.backbone, recipe.lora_rank):
+            raise ValueError(f"{recipe.adapter} has another backbone or `lora_rank` than this recipe.")
+    heads = ["classifier"] if hasattr(model, "classifier") else None
+    linears = {
+        name.rpartition(".")[2]
+        for name, module in model.base_model.named_modules()
+        if isinstance(module, torch.nn.Linear)
+    }
+    lora = LoraConfig(
+        r=recipe.lora_rank, lora_alpha=2 * recipe.lora_rank, target_modules=sorted(linears), modules_to_save=heads
+    )
+    model = get_peft_model(model, lora)
+    if recipe.adapter:
+        set_peft_model_state_dict(model, load_file(recipe.adapter / "adapter_model.safetensors"))
+    if accelerator.mixed_precision == "bf16" and accelerator.distributed_type != "FSDP":
+        # Autocast would convert these again at every step.
+        for module in model.modules():
+            if isinstance(module, torch.nn.Linear) and not module.weight.requires_grad:
+                for name, parameter in list(module.named_parameters()):
+                    setattr(module, name, torch.nn.Parameter(parameter.bfloat16(), requires_grad=False))
     return model
 
 
