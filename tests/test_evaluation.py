@@ -53,6 +53,12 @@ def test_the_bootstrap_is_paired_and_over_conversations():
     )
 
 
+def test_three_conversations_are_too_few_for_a_star():
+    rows = [{**row, "conversation": number % 3} for number, row in enumerate(ROWS)]
+    perfect = [{**row, "prediction": row["reference"]} for row in rows]
+    assert summarize([tally(perfect, "none")], [tally(rows, "none")])["p_values"]["rouge1"] == 0.25
+
+
 def test_a_difference_is_set_beside_the_luck_of_a_seed():
     def scoring(*scores):
         return [{"sums": {"rouge1": [[score, 100], [score, 100]]}} for score in scores]

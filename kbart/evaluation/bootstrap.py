@@ -47,9 +47,10 @@ def summarize(seeds: Sequence[Tally], baseline: Sequence[Tally] = ()) -> dict[st
         figures = resample(seeds, metric)
         summary[metric] = float(figures[0])
         summary["intervals"][metric] = interval(figures)
-        if baseline and all(metric in seed["sums"] for seed in baseline) and len(seeds[0]["sums"][metric]) > 1:
+        if baseline and all(metric in seed["sums"] for seed in baseline):
             gains = (figures - resample(baseline, metric))[1:]
-            summary["p_values"][metric] = min(
-                1.0, 2 * (1 + int(min((gains <= 0).sum(), (gains >= 0).sum()))) / (RESAMPLES + 1)
-            )
+            against = 1 + int(min((gains <= 0).sum(), (gains >= 0).sum()))
+            # A few conversations can all agree by chance, and then so does every resample of them.
+            all_agree = 0.5 ** len(seeds[0]["sums"][metric])
+            summary["p_values"][metric] = min(1.0, 2 * max(against / (RESAMPLES + 1), all_agree))
     return summary
